@@ -1,0 +1,1 @@
+"""Faultlens shows the lines most likely to have made a test fail, and why."""

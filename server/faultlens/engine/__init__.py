@@ -1,0 +1,1 @@
+"""The one orchestration behind every front end."""

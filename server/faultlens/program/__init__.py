@@ -1,0 +1,1 @@
+"""Statements, control flow and dependences, in any language."""

@@ -1,0 +1,1 @@
+"""Pure functions from evidence to scores and reasons."""

@@ -1,0 +1,81 @@
+"""What a ranker is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from faultlens.program.model import Floats, Ints, Program, ints
+from faultlens.rankers.parameters import Parameters
+from faultlens.traces.model import Run, TestRun
+from faultlens.traces.startup import StartupCredit
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A run, and the failing tests in it that are to be explained (at least one)."""
+
+    run: Run
+    failing: tuple[TestRun, ...]
+    parameters: Parameters = field(default_factory=Parameters)
+
+    @classmethod
+    def of(cls, run: Run, parameters: Parameters | None = None) -> "Evidence":
+        failing = tuple(t for t in run.tests if t.verdict == "failed" and not t.flaky)
+        return cls(run, failing, parameters or Parameters())
+
+    @property
+    def program(self) -> Program:
+        return self.run.program
+
+    @cached_property
+    def passing(self) -> tuple[TestRun, ...]:
+        return tuple(test for test in self.run.tests if test.verdict == "passed")
+
+    @cached_property
+    def has_order(self) -> bool:
+        return any(len(test.trace.steps) for test in self.failing)
+
+    @cached_property
+    def _startup(self) -> StartupCredit:
+        return StartupCredit(self.program, self.run.startup, [t.trace for t in self.failing])
+
+    @cached_property
+    def failing_coverage(self) -> list[Ints]:
+        """For each failing test, what it ran or read from start-up."""
+        return [self._startup.extend(test.trace.covered) for test in self.failing]
+
+    @cached_property
+    def passing_coverage(self) -> list[Ints]:
+        return [self._startup.extend(test.trace.covered) for test in self.passing]
+
+    @cached_property
+    def failed_by(self) -> Ints:
+        """For each statement, how many of the failing tests ran it."""
+        return self._count(self.failing_coverage)
+
+    @cached_property
+    def passed_by(self) -> Ints:
+        """For each candidate statement, by id, how many passing tests ran it."""
+        return self._count(self.passing_coverage)
+
+    @cached_property
+    def candidates(self) -> Ints:
+        """The statements outside test code that a failing test ran, sorted."""
+        return np.flatnonzero((self.failed_by > 0) & self.program.is_product).astype(np.int32)
+
+    def _count(self, coverage: list[Ints]) -> Ints:
+        ran = np.concatenate([ints(), *coverage])
+        return np.bincount(ran, minlength=len(self.program)).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    values: Floats  # One finite score for each of the evidence's candidates; higher is worse.
+    reason: Callable[[int], str]  # One line of plain text about a candidate, given its id.
+    notes: tuple[str, ...] = ()  # For instance, that inference had to be approximate.
+    are_probabilities: bool = False
+
+
+Ranker = Callable[[Evidence], Scores]
