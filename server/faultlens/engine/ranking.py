@@ -5,17 +5,17 @@ from pathlib import Path
 
 from faultlens.engine.report import Counts, FailingTest, Group, Report, Span, Suspect
 from faultlens.engine.settings import Settings
+from faultlens.engine.stored import current_run
 from faultlens.errors import FaultlensError
 from faultlens.program.model import Program
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.table import RANKERS
-from faultlens.store.runs import load_run
 from faultlens.traces.model import Failure, Run, TestRun
 
 
 def rank_stored(root: Path, settings: Settings) -> Report:
     """Rank what the workspace holds. This runs no project code."""
-    run = load_run(root)
+    run = current_run(root, settings)
     if run is None:
         raise FaultlensError("No run is stored here yet. Run the tests first.", "no-run")
     return rank_run(root, run, settings)

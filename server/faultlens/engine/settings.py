@@ -17,6 +17,8 @@ class Settings(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown
     budget: Annotated[float, Meta(ge=0)] = 5.0  # Seconds for reruns and trials.
     test_timeout: Annotated[float, Meta(gt=0)] = 120.0  # Seconds before a test counts as hung.
     pytest_args: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()  # Globs of other tools' files, to ingest when they change.
+    focus: tuple[str, ...] = ()  # Rank for these failing tests alone.
     python: str | None = None
     model: str | None = None
     unconfined_trials: bool = False

@@ -1,0 +1,1 @@
+"""The default ranker, which weighs every kind of evidence."""
