@@ -1,0 +1,24 @@
+"""Flags that several commands share, and the settings that they stand for."""
+
+import argparse
+
+from msgspec.structs import fields
+
+from faultlens.engine.settings import Settings, load_settings
+
+_DEFAULTS = Settings()
+
+
+def add_ranking_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--ranker", metavar="NAME", help=f"the method (default: {_DEFAULTS.ranker})")
+    add("--top", type=int, metavar="K", help=f"how many suspects (default: {_DEFAULTS.top})")
+    add("--focus", action="append", metavar="TEST", help="rank for this failing test; repeatable")
+    add("--model", metavar="FILE", help="other weights for the fused ranker")
+    add("--traces", action="append", metavar="GLOB", help="other tools' files to read; repeatable")
+
+
+def settings_of(args: argparse.Namespace) -> Settings:
+    """A flag sets the field of its own name, over `[tool.faultlens]`."""
+    given = {field.encode_name: getattr(args, field.name, None) for field in fields(Settings)}
+    return load_settings(args.root, {name: flag for name, flag in given.items() if flag != []})
