@@ -1,0 +1,1 @@
+"""Prices the orders of a small tea shop. Amounts are in cents."""
