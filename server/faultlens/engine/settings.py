@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -19,6 +19,9 @@ class Settings(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown
     pytest_args: tuple[str, ...] = ()
     traces: tuple[str, ...] = ()  # Globs of other tools' files, to ingest when they change.
     focus: tuple[str, ...] = ()  # Rank for these failing tests alone.
+    entity: Literal["function", "class", "file"] = "function"  # Of the n-gram models.
+    bnpdg: Literal["improved", "printed"] = "improved"
+    inference: Literal["numpy", "pgmpy"] = "numpy"
     python: str | None = None
     model: str | None = None
     unconfined_trials: bool = False

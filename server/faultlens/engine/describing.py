@@ -1,0 +1,64 @@
+"""Descriptions of source files, made in the project's interpreter while the tests run."""
+
+import hashlib
+import subprocess
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from faultlens.engine.processes import recorder_environment
+from faultlens.errors import FaultlensError
+from faultlens.program.model import SourceFile
+from faultlens.store.folder import make_folder
+
+_FORMAT = b"1"  # Change it with what the recorder describes.
+
+
+class Describer:
+    def __init__(self, python: Path, root: Path) -> None:
+        self._python = python
+        self._cache = make_folder(root, "cache", "programs")
+        self._process: subprocess.Popen[bytes] | None = None
+        self._queue = ThreadPoolExecutor(max_workers=1)
+
+    def describe(self, path: str, text: str, is_test: bool) -> Future[SourceFile]:
+        return self._queue.submit(self._describe, path, text, is_test)
+
+    def close(self) -> None:
+        self._queue.shutdown(cancel_futures=True)
+        if self._process:
+            self._process.kill()
+            self._process.communicate()
+
+    def _describe(self, path: str, text: str, is_test: bool) -> SourceFile:
+        request = msgspec.json.encode([path, text]) + b"\n"
+        key = hashlib.sha256(_FORMAT + request).digest()
+        cached = self._cache / hashlib.sha256(path.encode()).hexdigest()[:32]
+        described = None
+        with suppress(OSError, msgspec.DecodeError):
+            if (data := cached.read_bytes()).startswith(key):
+                described = msgspec.json.decode(data[len(key) :], type=SourceFile)
+        if described is None:
+            answer = self._ask(request)
+            described = msgspec.json.decode(answer, type=SourceFile)
+            with suppress(OSError):
+                cached.write_bytes(key + answer)
+        return msgspec.structs.replace(described, text=text, is_test=is_test)
+
+    def _ask(self, request: bytes) -> bytes:
+        self._process = self._process or subprocess.Popen(
+            [self._python, "-m", "faultlens_recorder.describe"],
+            cwd=self._cache,  # Not the project's folder, whose modules could hide Python's own.
+            env=recorder_environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        assert self._process.stdin is not None and self._process.stdout is not None
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
+        for line in self._process.stdout:
+            if line.startswith(b'{"path"'):  # A start-up hook may print too.
+                return line
+        raise FaultlensError(f"{self._python} stopped while reading the project's source.")

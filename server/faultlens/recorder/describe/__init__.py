@@ -1,0 +1,1 @@
+"""Turns source text into statements, control flow, definitions and uses."""

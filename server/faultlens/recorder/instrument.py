@@ -1,0 +1,185 @@
+"""Puts probes into a module's syntax tree.
+
+A probe is the expression `CONSTANT.hit`. The constant is a placeholder until `probes.link` swaps
+in an object, so instrumented code needs no name in any namespace. One probe serves a basic block,
+and a block ends at every statement that can call or raise.
+"""
+
+from __future__ import annotations
+
+import ast
+import sys
+import warnings
+from bisect import bisect_left
+from types import CodeType
+from typing import Any
+
+from . import outline
+from .outline import Outline, Scope
+from .probes import BRACKET, PLACEHOLDER, PLAIN, TAGGED, Site
+from .wire import ENTER, FALSE, KIND_BITS, LEAVE, STEP, TAG, TRUE
+
+_LOAD = ast.Load()
+_HAS_UNPLACED_CODE = sys.version_info >= (3, 10)
+
+
+def instrument(tree: ast.Module, text: str, filename: str) -> tuple[CodeType, list[Site], int]:
+    """Return the code, its probes' sites, and the number of statements. The tree is used up."""
+    instrumenter = _Instrumenter(Outline(tree), text)
+    instrumenter.scope(tree)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        code = compile(tree, filename, "exec", dont_inherit=True)
+    return code, instrumenter.sites, len(instrumenter.outline.nodes)
+
+
+class _Instrumenter:
+    def __init__(self, numbering: Outline, text: str) -> None:
+        self.outline = numbering
+        self.sites: list[Site] = []
+        self._entry = 0
+        self._style = PLAIN
+        self._loop: Any = None
+        self._generators = _generators(numbering, text)
+
+    def scope(self, node: Scope) -> None:
+        outer = self._entry, self._style, self._loop
+        self._entry = self.outline.entry(node)
+        self._style = TAGGED if node in self._generators else PLAIN
+        body = outline.executed(node)
+        kept = node.body[: len(node.body) - len(body)]
+        is_bracket = isinstance(node, ast.Module) or node.name in ("__repr__", "__str__")
+        style = BRACKET if is_bracket and self._style == PLAIN else self._style
+
+        place = _place(body[0]) if body else _nowhere(node)
+        first, events = self._probe(place, [self._entry << KIND_BITS | ENTER], style)
+        inner = [first, self._tick(place), *self._block(body, events)]
+        last, _ = self._probe(_nowhere(node), [self._entry << KIND_BITS | LEAVE], style)
+        if isinstance(node, ast.ClassDef):  # Inside `try`, annotations would become conditional.
+            node.body = [*kept, *inner, last]
+        else:
+            node.body = [*kept, ast.Try(inner, [], [], [last], **place)]
+        self._entry, self._style, self._loop = outer
+
+    def _block(self, block: list[ast.stmt], events: list[int] | None) -> list[ast.stmt]:
+        """Instrument statements. `events` belong to a probe that runs just before them."""
+        result: list[ast.stmt] = []
+        for node in block:
+            if events is None:
+                probe, events = self._probe(_place(node), [])
+                result.append(probe)
+            events.append(self._event(node, STEP))
+            if isinstance(node, ast.Continue):
+                events.append(self._event(self._loop, STEP))
+            result.append(node)
+            if "body" in node._fields or "cases" in node._fields:
+                self._compound(node, events)
+            if not _is_inert(node):
+                events = None
+        return result
+
+    def _compound(self, node: Any, events: list[int]) -> None:
+        if isinstance(node, outline.DEFINITIONS):
+            self.scope(node)
+        elif isinstance(node, ast.If):
+            node.body = self._arm(node, node.body, [self._event(node, TRUE)])
+            node.orelse = self._arm(node, node.orelse, [self._event(node, FALSE)])
+        elif isinstance(node, outline.LOOPS):
+            self._repeat(node)
+        elif isinstance(node, outline.TRIES):
+            self._try(node, events)
+        elif isinstance(node, outline.MATCH):
+            self._match(node)
+        else:
+            node.body = self._block(node.body, None)
+
+    def _repeat(self, node: Any) -> None:
+        outer, self._loop = self._loop, node
+        place = _place(node.body[0])
+        first, events = self._probe(place, [self._event(node, TRUE)])
+        node.body = [first, self._tick(place), *self._block(node.body, events)]
+        node.body.append(self._probe(_nowhere(node), [self._event(node, STEP)])[0])
+        self._loop = outer
+        node.orelse = self._arm(node, node.orelse, [self._event(node, FALSE)])
+
+    def _try(self, node: Any, events: list[int]) -> None:
+        node.body = self._block(node.body, events)
+        passed: list[int] = []
+        for handler in node.handlers:
+            reached = [*passed, self._event(handler, STEP)]
+            if handler.type is not None:  # A clause that fails to match is a suspect too.
+                place = _place(handler.type)
+                probe, _ = self._probe(place, reached)
+                handler.type = ast.BoolOp(ast.Or(), [probe.value, handler.type], **place)
+                reached = []
+            handler.body = self._arm(handler, handler.body, [*reached, self._event(handler, TRUE)])
+            passed = [self._event(handler, FALSE)]
+        node.orelse = self._block(node.orelse, None)
+        node.finalbody = self._block(node.finalbody, None)
+
+    def _match(self, node: Any) -> None:
+        passed: list[int] = []
+        for case in node.cases:
+            passed.append(self._event(case, STEP))
+            case.body = self._arm(node, case.body, [*passed, self._event(case, TRUE)])
+            passed.append(self._event(case, FALSE))
+        if sys.version_info >= (3, 10) and not outline.is_irrefutable(node.cases[-1]):
+            anything = ast.MatchAs(**_place(node.cases[-1].pattern))
+            node.cases.append(ast.match_case(anything, None, self._arm(node, [], passed)))
+
+    def _arm(self, node: Any, block: list[ast.stmt], events: list[int]) -> list[ast.stmt]:
+        probe, events = self._probe(_place(block[0]) if block else _nowhere(node), events)
+        return [probe, *self._block(block, events)]
+
+    def _probe(
+        self, place: dict[str, Any], events: list[int], style: int | None = None
+    ) -> tuple[ast.Expr, list[int]]:
+        style = self._style if style is None else style
+        if style == TAGGED:
+            events = [self._entry << KIND_BITS | TAG, *events]
+        self.sites.append((self._entry, style, events))
+        return self._touch("hit", place), events
+
+    def _tick(self, place: dict[str, Any]) -> ast.Expr:
+        """Counts calls and iterations, so that hot functions get noticed."""
+        return self._touch("tick", place)
+
+    def _touch(self, attribute: str, place: dict[str, Any]) -> ast.Expr:
+        constant = ast.Constant(f"{PLACEHOLDER}{len(self.sites) - 1}", **place)
+        return ast.Expr(ast.Attribute(constant, attribute, _LOAD, **place), **place)
+
+    def _event(self, node: Any, kind: int) -> int:
+        return self.outline.number[node] << KIND_BITS | kind
+
+
+def _generators(numbering: Outline, text: str) -> set[Scope]:
+    """The functions that can be suspended. Searching the text spares a walk of every expression."""
+    found: set[Scope] = set()
+    lines = [n for n, line in enumerate(text.split("\n"), 1) if "yield" in line]
+    for node, scope in zip(numbering.nodes, numbering.scopes):
+        if isinstance(scope, ast.AsyncFunctionDef):
+            found.add(scope)
+        elif lines and scope not in found and hasattr(node, "lineno") and node is not scope:
+            after = bisect_left(lines, node.lineno)
+            if after < len(lines) and lines[after] <= node.end_lineno and outline.suspends(node):
+                found.add(scope)
+    return found
+
+
+def _is_inert(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return type(node.value) is ast.Constant and all(type(t) is ast.Name for t in node.targets)
+    return isinstance(node, (ast.Pass, ast.Global, ast.Nonlocal))
+
+
+def _place(node: Any) -> dict[str, Any]:
+    """A probe takes the line of the code that follows it, so tracers see no extra lines."""
+    decorators = getattr(node, "decorator_list", None)
+    line = decorators[0].lineno if decorators else node.lineno
+    return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+
+
+def _nowhere(near: Any) -> dict[str, Any]:
+    if _HAS_UNPLACED_CODE:
+        return {"lineno": -1, "end_lineno": -1, "col_offset": -1, "end_col_offset": -1}
+    return {"lineno": getattr(near, "lineno", 1), "col_offset": 0}
