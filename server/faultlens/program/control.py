@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-import networkx as nx
-
 from faultlens.program.model import EXIT
 
 # A statement that decides whether another runs, and its outcome that leads there. The outcome is
@@ -60,6 +58,8 @@ def _post_dominators(flow: Flow) -> dict[int, int]:
     """Each statement's immediate post-dominator."""
     if all(len(onward) == 1 and not 0 <= onward[0] <= s for s, onward in flow.items()):
         return {statement: onward[0] for statement, onward in flow.items()}
+    import networkx as nx
+
     reverse: nx.DiGraph[int] = nx.DiGraph()
     reverse.add_node(EXIT)
     reverse.add_edges_from((after, s) for s, onward in flow.items() for after in onward)

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-import networkx as nx
 import numpy as np
 
 from faultlens.program.control import Decision, derive_control
 from faultlens.program.definitions import derive_data
 from faultlens.program.model import EXIT, Dependence, Program
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 def control_dependences(program: Program, function: int) -> dict[int, list[Decision]]:
@@ -77,6 +80,8 @@ def dependence_graph(
     program: Program, functions: Iterable[int], calls: Iterable[tuple[int, int]] | None = None
 ) -> "nx.MultiDiGraph[int]":
     """`dependences` as a graph over statement ids. An edge's key is its kind and variable."""
+    import networkx as nx
+
     chosen = sorted(set(functions))
     graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()
     graph.add_nodes_from(s for function in chosen for s in statements_of(program, function))

@@ -1,7 +1,40 @@
 """Everything about the rankers that can be chosen or tuned."""
 
-from msgspec import Struct
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+LONGEST = 5  # The n-gram models interpolate over n = 1 to this.
+
+Entity: TypeAlias = Literal["function", "class", "file"]
+PerLength: TypeAlias = Annotated[
+    tuple[Annotated[float, Meta(gt=0)], ...], Meta(min_length=1, max_length=LONGEST)
+]
+
+
+class Mixture(Struct, frozen=True):
+    """An interpolated n-gram model. Each field has one value for each n, from 1 up."""
+
+    weights: PerLength = (1 / LONGEST,) * LONGEST  # λ
+    alpha: PerLength = (1.0,) * LONGEST  # Of the Beta prior; in a multinomial model, α_φ.
+    beta: PerLength = (1.0,) * LONGEST  # Of the Beta prior; in a multinomial model, α_γ.
+
+    def __post_init__(self) -> None:
+        if not len(self.weights) == len(self.alpha) == len(self.beta):
+            raise ValueError("weights, alpha and beta must be equally long")
 
 
 class Parameters(Struct, frozen=True, kw_only=True):
     """The defaults are tuned on the benchmark's bugs."""
+
+    entity: Entity = "function"
+    bnpdg: Literal["improved", "printed"] = "improved"
+    inference: Literal["numpy", "pgmpy"] = "numpy"
+
+    bernoulli_graph: Mixture = Mixture()
+    bernoulli_fragment: Mixture = Mixture()
+    multinomial: Mixture = Mixture()
+    unigram: Mixture = Mixture((1.0,), (1.0,), (1.0,))
+    # BNPDG's ξ, for each of its two forms.
+    improved_threshold: float = 0.0
+    printed_threshold: float = 0.01

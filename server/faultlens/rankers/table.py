@@ -1,11 +1,22 @@
 """Every ranker, by its public name."""
 
 from faultlens.rankers import spectra
+from faultlens.rankers.bnpdg.ranker import bnpdg
 from faultlens.rankers.evidence import Ranker
 from faultlens.rankers.fused.ranker import fused
+from faultlens.rankers.ngrams import models
+from faultlens.rankers.rankcp import rankcp
+from faultlens.rankers.sober import sober
 
 RANKERS: dict[str, Ranker] = {
     "fused": fused,
+    "bnpdg": bnpdg,
+    "bernoulli-graph": models.bernoulli_graph,
+    "bernoulli-fragment": models.bernoulli_fragment,
+    "multinomial": models.multinomial,
+    "unigram": models.unigram,
+    "rankcp": rankcp,
+    "sober": sober,
     "tarantula": spectra.tarantula,
     "ochiai": spectra.ochiai,
     "dstar": spectra.dstar,

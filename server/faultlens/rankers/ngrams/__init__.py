@@ -1,0 +1,1 @@
+"""The n-gram models of control flow, from the paper on the Bernoulli graph model."""
