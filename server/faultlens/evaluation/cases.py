@@ -16,7 +16,7 @@ from faultlens.store.labelled import Fault, label_files, read_label, read_labell
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """The answer for one case. A *unit* is the candidates that start on one line: they count once."""
+    """The answer for one case. Candidates that start on one line count once, as a *unit*."""
 
     unit: Ints  # For each candidate.
     distance: Floats  # For each unit, the lines to the nearest fault; infinite in other files.

@@ -44,6 +44,10 @@ class Outcome:
     truth: Truth
     scores: Floats  # For each unit; -inf where the ranker gave no answer.
 
+    @property
+    def is_answer(self) -> bool:
+        return bool((self.scores > -np.inf).any())
+
     def standing(self, distance: float = 0) -> Standing:
         found = self.scores[(self.truth.distance <= distance) & (self.scores > -np.inf)]
         if not len(found):
@@ -76,9 +80,7 @@ class Outcome:
 
     @property
     def ndcg(self) -> float:
-        if not (self.scores > -np.inf).any():
-            return 0.0
-        return ndcg(self.scores, normalised_gains(self.truth))
+        return ndcg(self.scores, normalised_gains(self.truth)) if self.is_answer else 0.0
 
 
 def normalised_gains(truth: Truth) -> Floats:

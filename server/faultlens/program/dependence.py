@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def control_dependences(program: Program, function: int) -> dict[int, list[Decision]]:
     """For each statement of a function, the statements that decide whether it runs.
 
-    What runs unconditionally depends on the function's entry. The result is shared: do not change it.
+    What runs unconditionally depends on the function's entry. Do not change the result.
     """
     known = _known(program)
     if function not in known.control:

@@ -1,4 +1,4 @@
-"""A folder of labelled faults: each `<name>.bin` is a run, and `<name>.json` says what was wrong."""
+"""A folder of labelled faults: each `<name>.bin` is a run, and `<name>.json` its label."""
 
 from pathlib import Path
 from typing import Annotated

@@ -21,7 +21,7 @@ Label: TypeAlias = Literal["⊥", "T", "F", "other"] | Origins
 
 @dataclass(eq=False)
 class Visits:
-    """When a statement ran. Its *rows* are its occurrences, then one for each run that missed it."""
+    """When a statement ran. Its *rows* are its occurrences, then each run that missed it."""
 
     runs: Ints  # For each occurrence, its run. The failing runs come first.
     covered: Mask  # For each run.
