@@ -1,37 +1,18 @@
 """Algorithm 2, as the paper prints it."""
 
-from dataclasses import dataclass
 
 import numpy as np
 
-from faultlens.program.model import Floats, Ints, ints
+from faultlens.program.model import Floats, Ints
 from faultlens.rankers.bnpdg.graphs import functions_graph
 from faultlens.rankers.bnpdg.inference import infer
 from faultlens.rankers.bnpdg.mic import contingency, mic
 from faultlens.rankers.bnpdg.nodes import StateGraph
 from faultlens.rankers.bnpdg.outputs import output_findings
 from faultlens.rankers.bnpdg.states import common_combinations
+from faultlens.rankers.bnpdg.suspicion import Suspicion, candidate_nodes
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.sample import sample_of
-
-
-@dataclass(frozen=True, eq=False)
-class Suspicion:
-    """What is known of the candidates' nodes before ξ is applied. Rows are sorted by candidate."""
-
-    candidate: Ints
-    node: Ints
-    value: Floats  # From 0 to 1.
-    relevance: Floats  # MIC(L, SumO)
-    notes: tuple[str, ...]
-
-    def node_scores(self, threshold: float) -> Floats:
-        """Nodes below ξ rank last, where the paper removes them: the fault may be among them."""
-        return self.value - 2.0 * (self.relevance < threshold)
-
-    def scores(self, threshold: float) -> Floats:
-        starts = np.flatnonzero(np.diff(self.candidate, prepend=-1))
-        return np.maximum.reduceat(self.node_scores(threshold), starts)
 
 
 def printed_suspicion(evidence: Evidence) -> Suspicion:
@@ -49,13 +30,6 @@ def printed_suspicion(evidence: Evidence) -> Suspicion:
     values = np.array([probability(node) for node in nodes.tolist()]).round(12)
     outputs = sorted({node for findings in cases for node in findings})
     return Suspicion(candidate, nodes, values, _relevance(graph, nodes, outputs), notes)
-
-
-def candidate_nodes(evidence: Evidence, graph: StateGraph) -> tuple[Ints, Ints]:
-    """The nodes of the candidates, each beside its candidate's index."""
-    parts = [graph.parts[statement] for statement in evidence.candidates.tolist()]
-    owners = ints(index for index, part in enumerate(parts) for _ in part)
-    return owners, ints(node for part in parts for node in part)
 
 
 def _relevance(graph: StateGraph, nodes: Ints, outputs: list[int]) -> Floats:

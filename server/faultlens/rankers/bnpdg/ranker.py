@@ -4,9 +4,14 @@ import numpy as np
 
 from faultlens.rankers.bnpdg.graphs import functions_graph
 from faultlens.rankers.bnpdg.printed import printed_suspicion
+from faultlens.rankers.bnpdg.suspicion import Suspicion
 from faultlens.rankers.bnpdg.wording import describe_state
 from faultlens.rankers.evidence import Evidence, Scores
 from faultlens.rankers.sample import sample_of
+
+
+def suspicion_of(evidence: Evidence) -> Suspicion:
+    return printed_suspicion(evidence)
 
 
 def bnpdg(evidence: Evidence) -> Scores:
