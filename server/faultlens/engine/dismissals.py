@@ -1,9 +1,9 @@
 """Setting lines, functions and tests aside, and finding them again in a later run."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from faultlens.program.matching import LineMatch
-from faultlens.program.model import Program, SourceFile
 from faultlens.store.dismissals import (
     Dismissal,
     DismissedFunction,
@@ -12,6 +12,9 @@ from faultlens.store.dismissals import (
     load_dismissals,
     save_dismissals,
 )
+
+if TYPE_CHECKING:  # The language server starts without numpy.
+    from faultlens.program.model import Program, SourceFile
 
 
 def dismiss(root: Path, dismissal: Dismissal) -> None:
@@ -26,7 +29,7 @@ def muted_tests(root: Path) -> set[str]:
     return {entry.name for entry in load_dismissals(root) if isinstance(entry, MutedTest)}
 
 
-def dismissed_statements(root: Path, program: Program) -> set[int]:
+def dismissed_statements(root: Path, program: "Program") -> set[int]:
     """The ids of the statements that are ruled out. A line that was edited since is not."""
     index_of = {file.path: index for index, file in enumerate(program.files)}
     found: set[int] = set()
@@ -37,7 +40,7 @@ def dismissed_statements(root: Path, program: Program) -> set[int]:
     return found
 
 
-def _statements(entry: DismissedLine | DismissedFunction, file: SourceFile) -> list[int]:
+def _statements(entry: DismissedLine | DismissedFunction, file: "SourceFile") -> list[int]:
     numbered = enumerate(file.statements)
     if isinstance(entry, DismissedFunction):
         return [i for i, s in numbered if file.functions[s.function].name == entry.name]

@@ -1,0 +1,1 @@
+"""A workspace kept open: its results follow edits, the store, and the user's choices."""

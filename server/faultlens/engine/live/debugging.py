@@ -1,0 +1,26 @@
+"""How to run one test under a debugger."""
+
+from pathlib import Path
+
+from faultlens.engine.settings import Settings
+
+# Options of pytest and pytest-cov whose value may well name a file or folder of the project.
+_TAKE_A_VALUE = {
+    *("-c", "-k", "-m", "-p", "--basetemp", "--confcutdir", "--config-file", "--cov"),
+    *("--cov-config", "--deselect", "--ignore", "--junitxml", "--junit-xml", "--rootdir"),
+}
+
+
+def pytest_args_for(root: Path, settings: Settings, test: str) -> list[str]:
+    """The configured options, with this test in place of the paths that they select."""
+    given = settings.pytest_args
+    kept = [
+        argument
+        for before, argument in zip(("", *given), given, strict=False)
+        if before in _TAKE_A_VALUE or not _selects_tests(root, argument)
+    ]
+    return [*kept, str(root / test.partition("::")[0]) + "".join(test.partition("::")[1:])]
+
+
+def _selects_tests(root: Path, argument: str) -> bool:
+    return not argument.startswith("-") and (root / argument.partition("::")[0]).exists()

@@ -1,0 +1,103 @@
+"""Commands that take the user somewhere: to a suspect, its test, a debugger, or an edit."""
+
+import asyncio
+
+from lsprotocol import types
+
+from faultlens.engine.live.debugging import pytest_args_for
+from faultlens.lsp import wording
+from faultlens.lsp.capabilities import capability
+from faultlens.lsp.commands.targets import current_key, find_mark, find_test, nothing_there
+from faultlens.lsp.server import Server
+
+
+async def next_suspect(server: Server) -> None:
+    await _step(server, 1)
+
+
+async def previous_suspect(server: Server) -> None:
+    await _step(server, -1)
+
+
+async def open_test(server: Server, target: str = "", name: str = "") -> None:
+    folder, name = find_test(server, target, name)
+    board = folder.board
+    failing = board.report.failing if board else ()
+    span = next((test.span for test in failing if test.name == name), None)
+    if not (board and span and (file := board.file(span)) and file.is_file()):
+        raise nothing_there(f"It is not known where {name} is.")
+    # If the test's first line has been edited, the file is opened wherever the user left it.
+    spot = board.locate(span)
+    await _show(server, folder.file_uri(file), folder.documents.head(spot).start if spot else None)
+
+
+async def explain(server: Server, key: str = "") -> None:
+    _, mark = find_mark(server, key)
+    if server.has_views:
+        server.protocol.notify("faultlens/explain", {"key": mark.key})
+    else:
+        server.tell("\n".join((wording.headline(mark), *mark.suspect.details)))
+
+
+async def debug_test(server: Server, key: str = "") -> None:
+    from faultlens.engine.interpreter import find_interpreter
+
+    folder, mark = find_mark(server, key)
+    _, test = find_test(server, mark.key, "")
+    if not server.has_views:
+        raise nothing_there("This editor cannot start a debugger for Faultlens.")
+    session = folder.session
+    session.require_trust()
+    settings = session.load_settings()
+    python = await asyncio.to_thread(find_interpreter, session.root, settings.python)
+    launch = {
+        "folder": folder.uri,
+        "name": wording.short_test_name(test),
+        "python": str(python),
+        "args": pytest_args_for(session.root, settings, test),
+        "breakpoint": folder.location(mark.spot),
+    }
+    server.protocol.notify("faultlens/debug", launch)
+
+
+async def try_edit(server: Server, key: str = "") -> None:
+    folder, mark = find_mark(server, key)
+    if (edit := mark.suspect.edit) is None:
+        raise nothing_there("No edit of this line made the tests pass.")
+    uri, lines = folder.file_uri(mark.spot.file), folder.documents.whole_lines(mark.spot)
+    label = f"Try: {wording.one_line(edit.description)}"
+    change = types.WorkspaceEdit(changes={uri: [types.TextEdit(lines, edit.replacement)]})
+    previews = "workspace.workspace_edit.change_annotation_support"
+    if capability(server, previews) is not None:
+        document = types.OptionalVersionedTextDocumentIdentifier(uri, _version(server, uri))
+        annotated = types.AnnotatedTextEdit("trial", lines, edit.replacement)
+        caveat = "The tests that run this line pass with it, which does not make it right."
+        change = types.WorkspaceEdit(
+            document_changes=[types.TextDocumentEdit(document, [annotated])],
+            change_annotations={"trial": types.ChangeAnnotation(label, True, caveat)},
+        )
+    await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(change, label))
+
+
+def _version(server: Server, uri: str) -> int | None:
+    return server.workspace.get_text_document(uri).version
+
+
+async def _step(server: Server, direction: int) -> None:
+    stops = [(folder, mark) for folder in server.folders.values() for mark in folder.ranked]
+    if not stops:
+        raise nothing_there("There are no suspects.")
+    keys, current = [mark.key for _, mark in stops], current_key(server)
+    index = keys.index(current) + direction if current in keys else min(direction, 0)
+    folder, mark = stops[index % len(stops)]
+    server.last_visited = mark.key
+    server.cursor = (mark.spot.file, mark.spot.span.line)
+    location = folder.location(mark.spot)
+    await _show(server, location.uri, location.range.start)
+
+
+async def _show(server: Server, uri: str, at: types.Position | None) -> None:
+    selection = types.Range(at, at) if at else None
+    await server.window_show_document_async(
+        types.ShowDocumentParams(uri, take_focus=True, selection=selection)
+    )
