@@ -27,6 +27,14 @@ def as_json(report: Report, values: bool) -> bytes:
         "notes": report.notes,
         "provisional": report.provisional,
     }
+    return _encode(document)
+
+
+def explanation_as_json(rank: int, suspect: Suspect, values: bool) -> bytes:
+    return _encode({"version": VERSION, **_suspect(suspect, rank, values)})
+
+
+def _encode(document: dict[str, Any]) -> bytes:
     return json.dumps(msgspec.to_builtins(document), indent=2).encode() + b"\n"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from faultlens.cli import rank, run, serve
+from faultlens.cli import explain, export, import_, mute, rank, run, serve, unmute
 from faultlens.cli.terminal import tell
 from faultlens.errors import CancelledError, FaultlensError
 
@@ -31,6 +31,11 @@ class _Command(NamedTuple):
 _COMMANDS = (
     _Command("run", run, "run the tests, and rank the lines that may have made them fail"),
     _Command("rank", rank, "rank what is stored, without running any project code"),
+    _Command("explain", explain, "say why a line is suspected"),
+    _Command("mute", mute, "keep a failing test from steering the ranking"),
+    _Command("unmute", unmute, "let a muted test count again"),
+    _Command("import", import_, "read other tools' coverage, traces or dependence graphs"),
+    _Command("export", export, "write what is stored in a form that other tools read"),
     _Command("serve", serve, "start the language server on standard input and output"),
 )
 

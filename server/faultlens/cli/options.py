@@ -1,12 +1,18 @@
 """Flags that several commands share, and the settings that they stand for."""
 
 import argparse
+from typing import get_args
 
 from msgspec.structs import fields
 
 from faultlens.engine.settings import Settings, load_settings
 
 _DEFAULTS = Settings()
+_METHODS = {
+    "entity": "what the n-gram models count within",
+    "bnpdg": "the form of the bnpdg ranker",
+    "inference": "the engine for exact inference",
+}
 
 
 def add_ranking_flags(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +22,25 @@ def add_ranking_flags(parser: argparse.ArgumentParser) -> None:
     add("--focus", action="append", metavar="TEST", help="rank for this failing test; repeatable")
     add("--model", metavar="FILE", help="other weights for the fused ranker")
     add("--traces", action="append", metavar="GLOB", help="other tools' files to read; repeatable")
+    add_method_flags(parser)
+
+
+def add_method_flags(parser: argparse.ArgumentParser) -> None:
+    for name, meaning in _METHODS.items():
+        choices = get_args(Settings.__annotations__[name])
+        default = getattr(_DEFAULTS, name)
+        parser.add_argument(f"--{name}", choices=choices, help=f"{meaning} (default: {default})")
 
 
 def settings_of(args: argparse.Namespace) -> Settings:
     """A flag sets the field of its own name, over `[tool.faultlens]`."""
     given = {field.encode_name: getattr(args, field.name, None) for field in fields(Settings)}
     return load_settings(args.root, {name: flag for name, flag in given.items() if flag != []})
+
+
+def add_values_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--values",
+        action="store_true",
+        help="include recorded values and failure messages, which may hold secrets",
+    )

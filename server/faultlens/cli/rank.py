@@ -2,8 +2,9 @@
 
 import argparse
 
-from faultlens.cli.options import add_ranking_flags, settings_of
-from faultlens.cli.output import add_output_flags, show
+from faultlens.cli.options import add_ranking_flags
+from faultlens.cli.output import add_output_flags, settings_for_output, show
+from faultlens.errors import FaultlensError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,5 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from faultlens.engine.ranking import rank_stored
+    from faultlens.engine.stored import ingest_dropped
 
-    return show(rank_stored(args.root, settings_of(args)), args)
+    settings = settings_for_output(args)
+    try:
+        ingest_dropped(args.root, settings)
+    except FaultlensError:
+        # The last good results are shown, but a script must not take them for the new ones.
+        show(rank_stored(args.root, settings), args)
+        raise
+    return show(rank_stored(args.root, settings), args)

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from faultlens.cli.options import add_ranking_flags, settings_of
-from faultlens.cli.output import add_output_flags, show
+from faultlens.cli.options import add_ranking_flags
+from faultlens.cli.output import add_output_flags, settings_for_output, show
 from faultlens.cli.progress import RunDisplay
 from faultlens.engine.observer import Observer
 from faultlens.engine.settings import Settings
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     from faultlens.engine.running import run_tests
 
-    settings = settings_of(args)
+    settings = settings_for_output(args)
     with _cancel_on_signals() as cancel, RunDisplay(args.quiet) as display:
         observer = Observer(progress=display.progress, output=display.output, cancel=cancel)
         report = run_tests(args.root, settings, observer, reuse=args.reuse)
