@@ -78,7 +78,8 @@ def comparison_text(comparison: "Comparison") -> str:
     percents = [f"≤ {percent}%" for percent in summaries[0].found_within_percent]
     parts = [
         f"Faults: {comparison.cases}. Shares are in percent, and ties count as if shuffled. Success"
-        f"\nis a statement in the top {comparison.rank} within {comparison.distance} lines of a fault.",
+        f"\nis a statement in the top {comparison.rank} within {comparison.distance} lines "
+        "of a fault.",
         table(["Ranker", "NDCG", *tops, "Success", "Unanswered"], ranks),
         "The exam score is the share of the program that is examined to find the fault.",
         table(["Ranker", "Mean exam", "Median", *percents], exams),

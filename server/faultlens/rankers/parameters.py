@@ -24,6 +24,18 @@ class Mixture(Struct, frozen=True):
             raise ValueError("weights, alpha and beta must be equally long")
 
 
+class TermWeights(Struct, frozen=True):
+    """What each term adds to the logarithm of the improved BNPDG's score."""
+
+    ran: float = 2.5  # How much running the statement goes with failure.
+    failing_share: float = 1.3  # The share of the failing tests that ran it.
+    state: float = 0.7  # How much more one of its states goes with failure.
+    family: float = 0.7  # The same for a state together with its parents' states.
+    reach: float = 1.25  # The chance that an error in it reaches the output.
+    lift: float = 0.07  # The posterior of its state against the prior.
+    entry: float = -1.9  # It is a function's entry, which only receives values.
+
+
 class Parameters(Struct, frozen=True, kw_only=True):
     """The defaults are tuned on the benchmark's bugs."""
 
@@ -35,6 +47,7 @@ class Parameters(Struct, frozen=True, kw_only=True):
     bernoulli_fragment: Mixture = Mixture()
     multinomial: Mixture = Mixture()
     unigram: Mixture = Mixture((1.0,), (1.0,), (1.0,))
+    term_weights: TermWeights = TermWeights()
     # BNPDG's ξ, for each of its two forms.
     improved_threshold: float = 0.0
     printed_threshold: float = 0.01

@@ -25,8 +25,16 @@ class Learned:
     notes: tuple[str, ...]
 
 
-def learn(graph: StateGraph, needed: Collection[int], cases: int = 1) -> Learned:
-    """The network of the needed nodes and their ancestors, sized for so many sets of evidence."""
+def learn(
+    graph: StateGraph,
+    needed: Collection[int],
+    cases: int = 1,
+    within: Collection[int] | None = None,
+) -> Learned:
+    """The network of the needed nodes and their ancestors, sized for so many sets of evidence.
+
+    With `within`, the network is that of those nodes alone.
+    """
 
     @cache
     def strength(parent: int, child: int) -> float:
@@ -35,7 +43,8 @@ def learn(graph: StateGraph, needed: Collection[int], cases: int = 1) -> Learned
             contingency(graph.parent_rows(child, parent), rows, graph.passing_weights(child))
         )
 
-    acyclic = {index: list(node.parents) for index, node in enumerate(graph.nodes)}
+    members = range(len(graph.nodes)) if within is None else within
+    acyclic = {n: [p for p in graph.nodes[n].parents if p in members] for n in sorted(members)}
     edges = [(parent, child) for child, parents in acyclic.items() for parent in parents]
     for parent, child in edges_to_cut(edges, strength):
         acyclic[child].remove(parent)

@@ -1,41 +1,32 @@
-"""Algorithm 2, as the paper prints it."""
-
+"""The query of Algorithm 2, as the paper prints it."""
 
 import numpy as np
 
 from faultlens.program.model import Floats, Ints
 from faultlens.rankers.bnpdg.graphs import functions_graph
 from faultlens.rankers.bnpdg.inference import infer
-from faultlens.rankers.bnpdg.mic import contingency, mic
-from faultlens.rankers.bnpdg.nodes import StateGraph
 from faultlens.rankers.bnpdg.outputs import output_findings
-from faultlens.rankers.bnpdg.states import common_combinations
-from faultlens.rankers.bnpdg.suspicion import Suspicion, candidate_nodes
+from faultlens.rankers.bnpdg.wording import describe_state
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.sample import sample_of
 
 
-def printed_suspicion(evidence: Evidence) -> Suspicion:
+def posterior_probabilities(evidence: Evidence, nodes: Ints) -> tuple[Floats, tuple[str, ...]]:
+    """p(L = l | O = o) for each node, as a mean over the failing runs. Missing a node counts 0."""
     graph = functions_graph(evidence)
-    candidate, nodes = candidate_nodes(evidence, graph)
     cases = output_findings(graph, sample_of(evidence))
     found, notes = infer(graph, nodes.tolist(), cases, evidence.parameters)
-    runs = np.arange(graph.failing)
 
     def probability(index: int) -> float:
         node = graph.nodes[index]
-        posterior = found[index][runs, node.final[runs]]  # Eq. 10
-        return float(np.mean(posterior * node.visits.covered[runs]))
+        runs = node.visits.covered[: graph.failing].nonzero()[0]
+        states = [cases[run].get(index, node.final[run]) for run in runs]
+        return float(found[index][runs, states].sum() / graph.failing)  # Eq. 10
 
-    values = np.array([probability(node) for node in nodes.tolist()]).round(12)
-    outputs = sorted({node for findings in cases for node in findings})
-    return Suspicion(candidate, nodes, values, _relevance(graph, nodes, outputs), notes)
+    return np.array([probability(node) for node in nodes.tolist()]).round(10), notes
 
 
-def _relevance(graph: StateGraph, nodes: Ints, outputs: list[int]) -> Floats:
-    """The MIC of each node with SumO, the joint state of the outputs, over all runs."""
-    if not outputs:
-        return np.ones(len(nodes))
-    is_failing = np.arange(graph.runs) < graph.failing
-    _, sum_o = common_combinations([graph.nodes[output].final for output in outputs], is_failing)
-    return np.array([mic(contingency(graph.nodes[node].final, sum_o)) for node in nodes.tolist()])
+def printed_reason(evidence: Evidence, index: int, probability: float) -> str:
+    node = functions_graph(evidence).nodes[index]
+    did = describe_state(evidence.program, node, int(node.final[node.visits.covered.argmax()]))
+    return f"{did}, which has probability {probability:.2f} given the wrong output"

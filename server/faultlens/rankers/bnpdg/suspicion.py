@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultlens.program.model import Floats, Ints, ints
+from faultlens.rankers.bnpdg.mic import contingency, mic
 from faultlens.rankers.bnpdg.nodes import StateGraph
+from faultlens.rankers.bnpdg.outputs import output_findings
+from faultlens.rankers.bnpdg.states import common_combinations
 from faultlens.rankers.evidence import Evidence
+from faultlens.rankers.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +37,13 @@ def candidate_nodes(evidence: Evidence, graph: StateGraph) -> tuple[Ints, Ints]:
     parts = [graph.parts[statement] for statement in evidence.candidates.tolist()]
     owners = ints(index for index, part in enumerate(parts) for _ in part)
     return owners, ints(node for part in parts for node in part)
+
+
+def sum_o_relevance(graph: StateGraph, sample: Sample, nodes: Ints) -> Floats:
+    """The MIC of each node with SumO, the joint state of the outputs, over all runs."""
+    outputs = sorted({node for findings in output_findings(graph, sample) for node in findings})
+    if not outputs:
+        return np.ones(len(nodes))
+    is_failing = np.arange(graph.runs) < graph.failing
+    _, sum_o = common_combinations([graph.nodes[output].final for output in outputs], is_failing)
+    return np.array([mic(contingency(graph.nodes[node].final, sum_o)) for node in nodes.tolist()])
