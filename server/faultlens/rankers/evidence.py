@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from faultlens.program.model import Floats, Ints, Program, ints
+from faultlens.rankers.fused.model import Model, shipped_model
 from faultlens.rankers.parameters import Parameters
 from faultlens.traces.model import Run, TestRun
 from faultlens.traces.startup import StartupCredit
@@ -19,6 +20,7 @@ class Evidence:
     run: Run
     failing: tuple[TestRun, ...]
     parameters: Parameters = field(default_factory=Parameters)
+    model: Model = field(default_factory=shipped_model)
 
     @classmethod
     def of(cls, run: Run, parameters: Parameters | None = None) -> "Evidence":
@@ -76,6 +78,7 @@ class Scores:
     reason: Callable[[int], str]  # One line of plain text about a candidate, given its id.
     notes: tuple[str, ...] = ()  # For instance, that inference had to be approximate.
     are_probabilities: bool = False
+    details: Callable[[int], tuple[str, ...]] = lambda _: ()  # Further reasons, like `reason`.
 
 
 Ranker = Callable[[Evidence], Scores]

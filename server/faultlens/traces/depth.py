@@ -8,10 +8,14 @@ from faultlens.program.model import Ints
 
 
 class Value(Struct, frozen=True, array_like=True, gc=False):
-    step: int
-    name: str  # An expression that the step read, or "return".
+    """One of the values that an expression had at a statement."""
+
+    step: int  # The last at which it had this value.
+    name: str  # The expression, or "return".
     type: str
     text: str  # Bounded. May be a secret.
+    first_step: int = 0
+    is_result: bool = False  # The statement made it, rather than read it.
 
 
 class DeepTrace(Struct, frozen=True, eq=False):
@@ -28,6 +32,7 @@ class DeepTrace(Struct, frozen=True, eq=False):
     startup_writers: Ints
     values: tuple[Value, ...]
     failed_step: int  # Where the failure was raised; -1 if the test passed.
+    compared: tuple[str, ...] = ()  # The two sides of a failed comparison. May be secrets.
 
 
 class Trial(Struct, frozen=True, omit_defaults=True):
@@ -44,5 +49,6 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     closer: float = 0.0  # How much nearer the two sides of the failed check came, from -1 to 1.
     checked: int = 0  # How many other tests were rerun with the change.
     broke: int = 0  # How many of those had passed, and now failed.
+    still_failing: bool = False  # Another failing test that runs the statement was not mended.
     complete: bool = False  # Every test that runs the statement was rerun, and passed.
     replacement: str | None = None  # For an edit, new text for the statement's whole lines.

@@ -1,0 +1,76 @@
+"""The engine's side of the lab: the pytest process that reruns tests."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from faultlens.engine.observer import Observer
+from faultlens.engine.processes import Pytest
+from faultlens.engine.spools import Message, SpoolReader
+from faultlens.store.folder import make_folder
+
+_POLL_SECONDS = 0.003
+_GRACE_SECONDS = 0.3
+
+
+class Lab:
+    def __init__(self, python: Path, root: Path, pytest_args: Sequence[str]) -> None:
+        self.texts: dict[str, str] = {}  # Of each file that it has loaded.
+        self.is_lost = False  # It ended, or overran a deadline.
+        with ExitStack() as stack:
+            spools = self._folder(stack, make_folder(root, "cache"))
+            # Outside the project, where tests expect their temporary files to be.
+            variables = {"FAULTLENS_SCRATCH": str(self._folder(stack, None))}
+            self._commands = stack.enter_context((spools / "commands").open("wb", buffering=0))
+            arguments = ["-p", "faultlens_recorder.lab.plugin", "--capture=sys", *pytest_args]
+            self._pytest = Pytest(python, root, spools, arguments, lambda _: None, variables)
+            stack.callback(self._pytest.end)
+            self._reader = SpoolReader(spools)
+            self.close = stack.pop_all().close
+
+    @staticmethod
+    def _folder(stack: ExitStack, parent: Path | None) -> Path:
+        folder = tempfile.TemporaryDirectory(prefix="run-", dir=parent, ignore_cleanup_errors=True)
+        return Path(stack.enter_context(folder))
+
+    @property
+    def failure(self) -> str | None:
+        """Why it ended by itself, if it did."""
+        return None if self._pytest.status is None else self._pytest.last_output.rpartition("\n")[2]
+
+    def tell(self, action: str, seconds: float, **fields: Any) -> None:
+        """Queue a command whose answers are of no interest."""
+        self._send({"do": action, "seconds": seconds, "silent": True, **fields})
+
+    def ask(
+        self, action: str, deadline: float, observer: Observer, **fields: Any
+    ) -> Iterator[dict[str, Any]]:
+        """The answers to a command, as they come. `deadline` is on the monotonic clock."""
+        if self.is_lost or time.monotonic() >= deadline:
+            return
+        self._send({"do": action, "seconds": deadline - time.monotonic(), **fields})
+        while time.monotonic() < deadline + _GRACE_SECONDS:
+            observer.check_cancelled()
+            has_ended = self._pytest.status is not None
+            for message in self._reader.read():
+                if message.kind == "done":
+                    return
+                yield from self._answers(message)
+            if has_ended:
+                break
+            time.sleep(_POLL_SECONDS)
+        self.is_lost = True
+
+    def _answers(self, message: Message) -> Iterator[dict[str, Any]]:
+        if message.kind == "source":
+            self.texts[message.fields["path"]] = message.payload.decode()
+        elif message.kind == "answer":
+            yield msgspec.json.decode(message.payload)
+
+    def _send(self, command: dict[str, Any]) -> None:
+        self._commands.write(msgspec.json.encode(command) + b"\n")

@@ -1,0 +1,106 @@
+"""Which reruns and trials are most worth their time."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from faultlens.program.model import Floats
+from faultlens.rankers.evidence import Evidence
+from faultlens.rankers.fused.study import Study
+from faultlens.traces.model import TestRun
+
+_MOST_SUSPECTS = 80
+_MOST_NEIGHBOURS = 24
+_MOST_COMPARISONS = 12
+_MOST_FILES = 4
+_LITERAL_TYPES = ("str", "bytes", "int", "bool", "NoneType")
+_LITERAL = re.compile(r"None|True|False|-?\d+|b?['\"].{0,200}")
+
+
+class Plan:
+    """For the first failing test of some evidence, given a score for each candidate."""
+
+    def __init__(self, evidence: Evidence, scores: Floats) -> None:
+        self._study = study = Study(evidence)
+        self._evidence = evidence
+        self._failing = study.sample[0]
+        self.test = evidence.failing[self._failing]
+        neighbours = study.neighbours
+        ran = neighbours.ran(self._failing)
+        self._suspects = [i for i in np.argsort(-scores, kind="stable").tolist() if ran[i]]
+        self._scores = scores
+
+        # Collecting a test file takes time, so only those of the nearest tests are used.
+        nearest = neighbours.nearest(self._failing).tolist()
+        files = dict.fromkeys(
+            _file(t) for t in (self.test, *(evidence.passing[i] for i in nearest))
+        )
+        allowed = list(files)[:_MOST_FILES]
+        slow = 3 * self.test.seconds + 0.02
+        self._nearest = [i for i in nearest if _file(evidence.passing[i]) in allowed]
+        self._nearest.sort(key=lambda i: evidence.passing[i].seconds > slow)
+
+    def comparisons(self) -> list[TestRun]:
+        """Passing tests to record in depth: the nearest, and enough to run each likely suspect."""
+        chosen = dict.fromkeys(self._nearest[:3])
+        for turn in range(3):
+            for suspect in self._suspects[:30]:
+                runners = self._runners(suspect)
+                if sum(index in chosen for index in runners) <= turn:
+                    chosen.update(dict.fromkeys([i for i in runners if i not in chosen][:1]))
+        return [self._evidence.passing[index] for index in list(chosen)[:_MOST_COMPARISONS]]
+
+    def statements(self, times: dict[tuple[str, int], int]) -> list[dict[str, Any]]:
+        """What the lab needs to edit the likeliest suspects. `times` counts the test's steps."""
+        program, planned = self._study.program, []
+        types, variables, passing = self._hints()
+        for suspect in self._suspects:
+            statement = self._study.ids[suspect]
+            index = statement - int(program.offsets[program.file_of[statement]])
+            if count := times.get((program.file(statement).path, index)):
+                local = variables[int(program.function_of[statement])]
+                runners = self._runners(suspect)[:_MOST_NEIGHBOURS]
+                planned.append({
+                    "path": program.file(statement).path,
+                    "index": index,
+                    "hints": (count, types[statement], local, passing[statement]),
+                    "neighbours": [self._evidence.passing[runner].name for runner in runners],
+                })  # fmt: skip
+            if len(planned) == _MOST_SUSPECTS:
+                break
+        return planned
+
+    def _runners(self, suspect: int) -> list[int]:
+        neighbours = self._study.neighbours
+        runners = set(neighbours.tests[neighbours.candidates == suspect].tolist())
+        return [index for index in self._nearest if index in runners]
+
+    def _hints(self) -> tuple[Any, Any, Any]:
+        types: dict[int, dict[str, str]] = defaultdict(dict)
+        variables: dict[int, dict[str, str]] = defaultdict(dict)
+        passing: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        failing: dict[tuple[int, str], str] = {}
+        program, deep = self._study.program, self.test.deep
+        for value in sorted(deep.values, key=lambda value: value.step) if deep else ():
+            assert deep is not None
+            statement = int(deep.steps[value.step])
+            types[statement]["=" if value.is_result else value.name] = value.type
+            if value.name.isidentifier() and value.name not in ("return", "self", "cls"):
+                variables[int(program.function_of[statement])][value.name] = value.type
+                if value.is_result or program.statements[statement].kind == "entry":
+                    failing[statement, value.name] = value.text
+        for index in self._nearest:
+            if other := self._evidence.passing[index].deep:
+                for value in reversed(other.values):
+                    key = int(other.steps[value.step]), value.name
+                    is_literal = value.type in _LITERAL_TYPES and _LITERAL.fullmatch(value.text)
+                    if is_literal and failing.get(key, value.text) != value.text:
+                        passing[key[0]].append((value.name, value.text))
+                        del failing[key]
+        return types, variables, passing
+
+
+def _file(test: TestRun) -> str:
+    return test.name.partition("::")[0]

@@ -1,0 +1,85 @@
+"""The evidence against a statement, in sentences that hold no recorded value."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from faultlens.program.model import Floats
+from faultlens.rankers.fused.signals.experiments import harmlessness, trials_of
+from faultlens.rankers.fused.study import Study
+from faultlens.rankers.spectra import describe_spectrum
+from faultlens.traces.depth import Trial
+
+# The most telling first. Those before the spectrum's place may stand as the headline.
+_TELLING = (
+    ("failed by itself", "The exception is raised here"),
+    ("first makes the result", "The result that fails the check is first made here"),
+    ("adds the wrong part", "The part of the result that is wrong first appears here"),
+    ("loses the missing part", "What the result lacks is still there before this line"),
+    ("makes a new type", "It makes a type of value that it makes in no similar passing run"),
+    ("reads a new type", "It reads a type of value that it reads in no similar passing run"),
+    ("spells the difference", "It spells out part of the difference in the failed check"),
+    ("on the traceback", "It is on the traceback"),
+)
+_SUPPORTING = (
+    ("in the data slice", "The failed check depends on a value from here"),
+    ("ran only for the check", "Earlier statements of the same test, which went well, skip it"),
+    ("literal in the test", "It holds a string that the failing test holds too"),
+)
+
+
+class Reasons:
+    def __init__(self, study: Study, signals: dict[str, Floats]) -> None:
+        self._study, self._signals = study, signals
+        self._edited = set(study.evidence.run.edited)
+        self._trials: dict[int, list[Trial]] = defaultdict(list)
+        for trial in trials_of(study):
+            self._trials[trial.statement].append(trial)
+
+    def headline(self, statement: int) -> str:
+        return next(self._sentences(statement))
+
+    def details(self, statement: int) -> tuple[str, ...]:
+        return tuple(self._sentences(statement))[1:]
+
+    def _sentences(self, statement: int) -> Iterator[str]:
+        trials = self._trials.get(statement, [])
+        passing = [trial for trial in trials if trial.outcome == "passed"]
+        best = max(passing, key=_merit, default=None)
+        if best and not best.broke:
+            yield describe_trial(best)
+        if statement in self._edited:
+            yield "It was changed recently"
+        yield from self._holding(statement, _TELLING)
+        yield describe_spectrum(self._study.evidence, statement)
+        if best and best.broke:
+            yield describe_trial(best)
+        elif not best and (other := next((t for t in trials if t.outcome == "later"), None)):
+            yield f"{_capitalized(other.description)}, the test gets past the failed check"
+        elif not best and (other := next((t for t in trials if t.outcome == "changed"), None)):
+            yield f"{_capitalized(other.description)}, the test fails with another result"
+        yield from self._holding(statement, _SUPPORTING)
+
+    def _holding(self, statement: int, sentences: tuple[tuple[str, str], ...]) -> Iterator[str]:
+        position = self._study.position[statement]
+        for name, sentence in sentences:
+            if name in self._signals and self._signals[name][position] > 0:
+                yield sentence
+
+
+def describe_trial(trial: Trial) -> str:
+    start = f"{_capitalized(trial.description)}, the failing test passes"
+    if trial.broke:
+        return f"{start}, but {trial.broke} of {trial.checked} other tests tried then fail"
+    if not trial.checked:
+        return start
+    which = "the {} other {} this line" if trial.complete else "the {} nearest {} this line"
+    tests, verb = ("test that runs", "does") if trial.checked == 1 else ("tests that run", "do")
+    return f"{start}, and so {verb} {which.format(trial.checked, tests).replace('the 1 ', 'the ')}"
+
+
+def _merit(trial: Trial) -> tuple[bool, bool, bool, float]:
+    return trial.complete, trial.operator == "undo", not trial.broke, harmlessness(trial)
+
+
+def _capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]

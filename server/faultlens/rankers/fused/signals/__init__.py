@@ -1,0 +1,1 @@
+"""Each module turns one kind of evidence into named numbers for every candidate."""

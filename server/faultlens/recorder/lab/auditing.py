@@ -1,0 +1,39 @@
+"""A weaker guard for trials, for users who opt in where the system offers none.
+
+An audit hook sees what Python code does. It cannot stop an extension module.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_REFUSED = ["socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn", "os.startfile", "os.kill", "os.killpg", "ctypes.dlopen"]
+# For each event, how many of its first arguments are paths that it changes.
+_CHANGING = dict.fromkeys(("os.rename", "os.link", "os.symlink", "shutil.move"), 2)
+_CHANGING |= dict.fromkeys(
+    "os.remove os.rmdir os.mkdir os.truncate os.chmod os.chown os.utime shutil.rmtree "  # noqa: SIM905
+    "sqlite3.connect".split(),
+    1,
+)
+
+
+class AuditGuard:
+    def __init__(self) -> None:
+        self.scratch: str | None = None  # None turns it off, since a hook cannot be removed.
+        sys.addaudithook(self._check)
+
+    def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self.scratch is None:
+            return
+        count = bool(arguments[2] & _WRITING) if event == "open" else _CHANGING.get(event, 0)
+        if event in _REFUSED or not all(map(self._may_change, arguments[:count])):
+            raise PermissionError(f"a trial may not use {event}")
+
+    def _may_change(self, path: Any) -> bool:
+        if isinstance(path, int) or path in (os.devnull, ":memory:"):
+            return True
+        inside = os.path.join(os.path.realpath(self.scratch or ""), "")
+        return os.path.join(os.path.realpath(os.fsdecode(path)), "").startswith(inside)

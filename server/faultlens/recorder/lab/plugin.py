@@ -1,0 +1,187 @@
+"""Turns pytest into the lab, which serves the engine's commands. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from threading import active_count
+from time import monotonic, sleep
+from typing import Any
+
+import pytest
+
+from .. import session as recorder
+from ..probes import Probe
+from ..wire import SPOOL_VARIABLE
+from .auditing import AuditGuard
+from .confinement import Confinement, escapes
+from .reruns import Reruns
+from .syntax import Files
+from .tracer import Tracer, count_steps, on_probe
+from .trials import ControlError, Trials
+from .workers import Answer, Job, Workers
+
+_IDLE_SECONDS = 0.002
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+recorder.current.is_lab = True
+on_probe(None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    """Turn off whatever the project's own options would start, report or write."""
+    quiet = {"numprocesses": 0, "dist": "no", "xmlpath": None, "htmlpath": None, "log_file": None}
+    quiet |= {"tbstyle": "no", "maxfail": 0, "usepdb": False, "basetemp": None, "reruns": 0}
+    quiet |= {"timeout": 0, "lf": False, "stepwise": False, "verbose": 0}
+    for name, value in quiet.items():
+        if hasattr(config.option, name):
+            setattr(config.option, name, value)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    for name in ("_cov", "cacheprovider", "lfplugin", "nfplugin"):
+        if plugin := session.config.pluginmanager.get_plugin(name):
+            session.config.pluginmanager.unregister(plugin)
+    sys.settrace(None)
+    # Programs that the tests start here are not part of any recording.
+    folder = os.environ.pop(SPOOL_VARIABLE)
+    _Lab(session, folder).serve()
+    os._exit(0)
+
+
+class _Lab:
+    def __init__(self, session: pytest.Session, folder: str) -> None:
+        self._state = recorder.current
+        self._folder = folder
+        self._files = Files(self._state.sources)
+        self._workers = Workers(os.environ["FAULTLENS_SCRATCH"])
+        self._reruns = Reruns(session, self._state.scope)
+        session.config.pluginmanager.register(self._reruns)
+
+    def serve(self) -> None:
+        engine = os.getppid()
+        with open(os.path.join(self._folder, "commands"), "rb") as commands:
+            line = b""
+            while os.getppid() == engine:
+                line += commands.readline()
+                if not line.endswith(b"\n"):
+                    sleep(_IDLE_SECONDS)
+                    continue
+                command, line = json.loads(line), b""
+                deadline = monotonic() + command["seconds"]
+                self._reruns.collect(command.get("tests", ()))
+                on_probe(None)
+                # A fork has only one thread, and the others may be holding locks.
+                self._workers.can_fork &= active_count() == 1
+                for answer in getattr(self, command["do"])(command, deadline):
+                    self._state.spool.send("answer", _encode(answer).encode("utf-8", "replace"))
+                if "silent" not in command:
+                    self._state.spool.send("done")
+
+    def load(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        """Import and parse once what every fork would otherwise do for itself."""
+        known = {source.path for source in self._state.sources.known.values()}
+        for path in command["paths"]:
+            if path not in known and (name := self._module_name(path)):
+                with suppress(Exception):
+                    import_module(name)
+            self._files.at_path(path)
+        for name in command["tests"]:
+            if item := self._reruns.items.get(name):
+                self._files.named(str(item.path))
+        return iter(())
+
+    def _module_name(self, path: str) -> str | None:
+        """The name of a module that can be imported from a package that is loaded already."""
+        folder, _, stem = path.removesuffix(".py").rpartition("/")
+        for name, module in list(sys.modules.items()):
+            filename = getattr(module, "__dict__", {}).get("__file__")
+            if (
+                isinstance(filename, str)
+                and self._state.scope.relative(filename) == f"{folder}/__init__.py"
+            ):
+                return None if stem.startswith("__") else f"{name}.{stem}"
+        return None
+
+    def rerun(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        return self._each(command, self._counted, deadline)
+
+    def trace(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        return self._each(command, partial(self._traced, command), deadline)
+
+    def _each(self, command: dict[str, Any], work: Any, deadline: float) -> Iterator[Answer]:
+        """These run unguarded, as the suite did, and so one at a time."""
+        names = [name for name in command["tests"] if name in self._reruns.items]
+        jobs = (Job(partial(work, name), command["seconds"], label=name) for name in names)
+        for job, answer in self._workers.run(jobs, 1, deadline):
+            if "ending" in answer:
+                yield {"test": job.label, **answer}
+
+    def _counted(self, name: str, scratch: str) -> Iterator[Answer]:
+        probes: list[Probe] = []
+        on_probe(probes.append)
+        ending = self._reruns.run(name, scratch)
+        on_probe(None)
+        times = self._by_path(count_steps(probes))
+        yield {"ending": ending, "probes": len(probes), "times": times}
+
+    def _by_path(self, times: dict[int, int]) -> list[tuple[str, int, int]]:
+        return [
+            (source.path, number - source.first, count)
+            for source in self._state.sources.known.values()
+            for number, count in times.items()
+            if source.first <= number < source.first + source.count
+        ]
+
+    def _traced(self, command: dict[str, Any], name: str, scratch: str) -> Iterator[Answer]:
+        tracer = self._reruns.tracer = Tracer(
+            self._files, self._state.is_reporting, command["limit"]
+        )
+        tracer.start(command["skip"].get(name, 0))
+        ending = self._reruns.run(name, scratch)
+        tracer.stop()
+        self._reruns.tracer = None
+        # A fork numbers the files that only it loaded in its own way.
+        firsts = [(source.first, source.path) for source in self._state.sources.known.values()]
+        yield {"ending": ending, "firsts": firsts, **tracer.result(self._reruns.error)}
+
+    def trials(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        try:
+            self._guard(command["unconfined"], deadline)
+            yield from Trials(self._reruns, self._workers, self._files, command).run(deadline)
+        except ControlError as error:
+            yield {"refused": f"No trials for {command['test']}: it cannot run confined ({error})."}
+        except OSError as error:
+            yield {"refused": f"No trials: {error}."}
+
+    def verify(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        with suppress(OSError):
+            self._guard(command["unconfined"], deadline)
+            yield from Trials(self._reruns, self._workers, self._files, command).verify(deadline)
+
+    def _guard(self, may_be_unconfined: bool, deadline: float) -> None:
+        if isinstance(self._workers.guard, AuditGuard):
+            return
+        try:
+            self._workers.guard = None
+            confinement = Confinement()
+            confinement.check_memory()
+            if not self._workers.can_fork:
+                raise OSError("the tests start threads as they load, so they cannot be confined")
+            self._workers.guard = confinement
+            test = Job(lambda scratch: [{"escapes": escapes(scratch)}], 5, is_guarded=True)
+            if [answer for _, answer in self._workers.run([test], 1, deadline + 5)] != [
+                {"escapes": []}
+            ]:
+                raise OSError("confinement failed its self-test")
+        except OSError:
+            self._workers.guard = AuditGuard() if may_be_unconfined else None
+            if not may_be_unconfined:
+                raise

@@ -1,0 +1,110 @@
+"""Collects tests on demand, reruns them, and tells how each ended."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from traceback import walk_tb
+from typing import Any, NamedTuple
+
+import pytest
+
+from ..scope import Scope, is_test_code
+from .tracer import Tracer
+
+_ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+_MAX_TEXT = 3000
+
+
+class Ending(NamedTuple):
+    exception: str = ""  # Empty if the test passed.
+    test_lines: tuple[int, ...] = ()  # The traceback's lines in test code, outermost first.
+    raised_in: str = ""
+    message: str = ""
+    compared: tuple[str, ...] = ()  # The two sides of a failed comparison.
+
+
+class Reruns:
+    """A pytest plugin."""
+
+    def __init__(self, session: pytest.Session, scope: Scope) -> None:
+        self.tracer: Tracer | None = None
+        self.error: BaseException | None = None
+        self.items: dict[str, pytest.Item] = {}
+        self._session, self._scope = session, scope
+        self._collected: set[str] = set()
+        self._has_failed = self._was_skipped = False
+        self._compared: tuple[Any, ...] = ()
+        self._scratch = ""
+
+    def collect(self, names: Iterable[str]) -> None:
+        paths = dict.fromkeys(name.partition("::")[0] for name in names)
+        root = self._session.config.rootpath
+        wanted = [p for p in paths if p not in self._collected and (root / p).is_file()]
+        self._collected.update(wanted)
+        if wanted:
+            for item in self._session.perform_collect([str(root / path) for path in wanted]):
+                item.repr_failure = lambda *_, **__: ""  # type: ignore[method-assign]
+                self.items[item.nodeid] = item
+
+    def run(self, name: str, scratch: str, following: str | None = None) -> Ending:
+        """Run a test. The fixtures that it shares with the `following` one stay set up."""
+        item = self.items[name]
+        self.error, self._has_failed, self._was_skipped, self._compared = None, False, False, ()
+        if scratch != self._scratch:
+            self._scratch = scratch
+            self._move_temporary_folders(scratch)
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=self.items.get(following or ""))
+        if not self._has_failed:
+            return Ending("Skipped" if self._was_skipped else "")
+        if self.error is None:
+            return Ending("Failed")
+        frames = list(walk_tb(self.error.__traceback__))
+        paths = [self._scope.relative(frame.f_code.co_filename) for frame, _ in frames]
+        own = [(frame, line, path) for (frame, line), path in zip(frames, paths) if path]
+        in_unittest = (f.f_locals for f, _ in frames if f.f_globals.get("__unittest"))
+        sides = [(v["first"], v["second"]) for v in in_unittest if "first" in v and "second" in v]
+        is_check = isinstance(self.error, AssertionError)
+        return Ending(
+            type(self.error).__name__,
+            tuple(line for _, line, path in own if is_test_code(path)),
+            own[-1][0].f_code.co_name if own else "",
+            self._text(self.error, str),
+            tuple(self._text(s, repr) for s in (sides or [self._compared])[0]) if is_check else (),
+        )
+
+    def _move_temporary_folders(self, scratch: str) -> None:
+        factory = getattr(self._session.config, "_tmp_path_factory", None)
+        if factory is not None:  # pytest offers no public way to move it after start-up.
+            factory._basetemp = Path(scratch, "pytest")
+            os.mkdir(factory._basetemp)
+
+    def _text(self, value: object, form: Any) -> str:
+        try:
+            text = form(value)[:_MAX_TEXT]
+        except Exception as error:
+            text = type(error).__name__
+        text = text.encode("utf-8", "backslashreplace").decode()
+        return _ADDRESS.sub("0x", text).replace(os.path.basename(self._scratch), "")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_assertrepr_compare(self, left: Any, right: Any) -> Generator[None, Any, None]:
+        if not self._has_failed:
+            self._compared = left, right
+        if self.tracer:
+            self.tracer.paused = True
+        yield
+        if self.tracer:
+            self.tracer.paused = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+        if self.tracer and (call.excinfo or call.when != "setup"):
+            self.tracer.stop()
+        report = (yield).get_result()
+        self._was_skipped |= report.skipped
+        if report.failed and not self._has_failed:
+            self._has_failed = True
+            self.error = call.excinfo.value if call.excinfo else None

@@ -1,0 +1,145 @@
+"""Runs jobs apart from the lab: each in a fork of it, or where there is none, one by one in it."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import select
+import shutil
+import signal
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from time import monotonic
+from typing import Any, Callable, NamedTuple
+
+from .auditing import AuditGuard
+from .confinement import Confinement
+
+Answer = dict[str, Any]
+# macOS's system libraries do not survive a fork.
+CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
+_MAX_ANSWER_BYTES = 64 << 20
+
+
+class Job(NamedTuple):
+    """`work` gets a scratch folder and yields parts of its answer, which outlast a time-out."""
+
+    work: Callable[[str], Iterable[Answer]]
+    seconds: float
+    is_guarded: bool = False
+    label: Any = None
+
+
+class _Child(NamedTuple):
+    job: Job
+    pid: int
+    scratch: str
+    deadline: float
+    output: bytearray
+
+
+class Workers:
+    def __init__(self, folder: str) -> None:
+        self.guard: Confinement | AuditGuard | None = None
+        self.can_fork = CAN_FORK
+        self._folder = folder
+
+    def run(self, jobs: Iterable[Job], width: int, deadline: float) -> Iterator[tuple[Job, Answer]]:
+        """Yield the answers as they come. A job that the deadline cuts short gives none."""
+        if not self.can_fork:
+            for job in jobs:
+                if monotonic() < deadline:
+                    yield job, self._run_here(job)
+            return
+        waiting = iter(jobs)
+        running: dict[int, _Child] = {}
+        gc.freeze()  # A collection in a fork would copy every page.
+        try:
+            while monotonic() < deadline:
+                while len(running) < width and (following := next(waiting, None)):
+                    pipe, child = self._fork(following)
+                    running[pipe] = child
+                if not running:
+                    break
+                soonest = min(deadline, *(child.deadline for child in running.values()))
+                ready = select.select(list(running), [], [], max(soonest - monotonic(), 0))[0]
+                for pipe, child in list(running.items()):
+                    chunk = os.read(pipe, 1 << 20) if pipe in ready else None
+                    child.output.extend(chunk or b"")
+                    is_over = monotonic() > child.deadline or len(child.output) > _MAX_ANSWER_BYTES
+                    if chunk == b"" or is_over:
+                        yield child.job, self._end(pipe, running.pop(pipe))
+        finally:
+            for pipe, child in running.items():
+                self._end(pipe, child)
+            gc.unfreeze()
+
+    def _fork(self, job: Job) -> tuple[int, _Child]:
+        scratch = tempfile.mkdtemp(dir=self._folder)
+        reading, writing = os.pipe()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            pid = os.fork()
+        if pid == 0:
+            write, encode, leave = os.write, json.JSONEncoder().encode, os._exit
+            try:
+                self._prepare(job, scratch, writing)
+                for part in job.work(scratch):
+                    data = memoryview(f"{encode(part)}\n".encode())
+                    while data:
+                        data = data[write(writing, data) :]
+                os.close(writing)  # The lab need not wait for this process's memory to be freed.
+            finally:
+                leave(0)
+        os.close(writing)
+        return reading, _Child(job, pid, scratch, monotonic() + job.seconds, bytearray())
+
+    def _prepare(self, job: Job, scratch: str, keep: int) -> None:
+        if not job.is_guarded:
+            return
+        sys.dont_write_bytecode = True
+        tempfile.tempdir = os.environ["TMPDIR"] = scratch
+        if isinstance(self.guard, Confinement):
+            self.guard.apply(scratch, keep)
+        elif isinstance(self.guard, AuditGuard):
+            self.guard.scratch = scratch
+        else:
+            raise PermissionError("edited code never runs unguarded")
+
+    def _end(self, pipe: int, child: _Child) -> Answer:
+        os.kill(child.pid, signal.SIGKILL)
+        os.waitpid(child.pid, 0)
+        os.close(pipe)
+        shutil.rmtree(child.scratch, ignore_errors=True)
+        answer: Answer = {}
+        for line in child.output.split(b"\n")[:-1]:
+            try:
+                answer.update(json.loads(line))
+            except (ValueError, TypeError):
+                return {}  # Edited code wrote to the pipe.
+        return answer
+
+    def _run_here(self, job: Job) -> Answer:
+        scratch, usual = tempfile.mkdtemp(dir=self._folder), tempfile.tempdir
+        answer: Answer = {}
+        try:
+            assert not isinstance(self.guard, Confinement), "confinement cannot be undone"
+            self._prepare(job, scratch, -1)
+            for part in job.work(scratch):
+                answer.update(part)
+        finally:
+            if isinstance(self.guard, AuditGuard):
+                self.guard.scratch = None
+            tempfile.tempdir = usual
+            os.environ.pop("TMPDIR", None)
+            shutil.rmtree(scratch, ignore_errors=True)
+        return answer
+
+
+def limit_processor_time(seconds: float) -> None:
+    """End this fork after so much work. Unlike a deadline, it is fair on a busy machine."""
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, seconds)

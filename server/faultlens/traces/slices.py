@@ -1,0 +1,94 @@
+"""Backward slices of a deep trace, from the failed check."""
+
+from bisect import bisect_left
+from collections import defaultdict, deque
+from functools import cached_property
+
+import numpy as np
+
+from faultlens.program.dependence import control_dependences
+from faultlens.program.model import Ints, Mask, Program
+from faultlens.traces.depth import DeepTrace
+
+
+class Slice:
+    """The steps that the failed check depends on, and how."""
+
+    def __init__(self, size: int) -> None:
+        self.distance = np.full(size, -1, dtype=np.int32)  # -1 outside the slice.
+        self.toward = np.full(size, -1, dtype=np.int32)  # The next step on the way to the check.
+
+    def chain(self, step: int) -> list[int]:
+        steps = [step]
+        while self.toward[steps[-1]] >= 0:
+            steps.append(int(self.toward[steps[-1]]))
+        return steps
+
+
+class Slices:
+    def __init__(self, program: Program, deep: DeepTrace) -> None:
+        self.deep = deep
+        self._program = program
+        self._steps: list[int] = deep.steps.tolist()
+        self._frames: list[int] = deep.frames.tolist()
+        self._writers: dict[int, list[int]] = defaultdict(list)
+        for reader, writer in zip(deep.readers.tolist(), deep.writers.tolist(), strict=True):
+            self._writers[reader].append(writer)
+
+    @cached_property
+    def data(self) -> Slice:
+        """Through values and exceptions alone."""
+        return self._walk(with_control=False)
+
+    @cached_property
+    def full(self) -> Slice:
+        """Also through the branches and calls that led to each step."""
+        return self._walk(with_control=True)
+
+    @cached_property
+    def roots(self) -> Ints:
+        """For each step, the outermost step that was under way: as a rule, one of the test's."""
+        callers = self.deep.callers[self.deep.frames]
+        roots = np.where(callers < 0, np.arange(len(callers), dtype=np.int32), callers)
+        while not np.array_equal(higher := roots[roots], roots):
+            roots = higher
+        return roots
+
+    @cached_property
+    def feeds_check(self) -> Mask:
+        """For each step, whether it ran under a statement of the test that the check depends on."""
+        feeds = np.zeros(len(self._steps), dtype=np.bool_)
+        feeds[self.roots[self.data.distance >= 0]] = True
+        return feeds[self.roots]
+
+    def _walk(self, with_control: bool) -> Slice:
+        start = self.deep.failed_step
+        reached = {start: (0, -1)}
+        queue = deque([start])
+        while queue:
+            step = queue.popleft()
+            sources = self._writers.get(step, [])
+            for source in [*sources, self._decider(step)] if with_control else sources:
+                if source >= 0 and source not in reached:
+                    reached[source] = reached[step][0] + 1, step
+                    queue.append(source)
+        found = Slice(len(self._steps))
+        found.distance[list(reached)], found.toward[list(reached)] = np.array([*reached.values()]).T
+        return found
+
+    def _decider(self, step: int) -> int:
+        statement, frame = self._steps[step], self._frames[step]
+        function = int(self._program.function_of[statement])
+        latest = int(self.deep.callers[frame])
+        for decider, _ in control_dependences(self._program, function).get(statement, ()):
+            times = self._occurrences.get((frame, decider), [])
+            if before := bisect_left(times, step):
+                latest = max(latest, times[before - 1])
+        return latest
+
+    @cached_property
+    def _occurrences(self) -> dict[tuple[int, int], list[int]]:
+        occurrences = defaultdict(list)
+        for step, key in enumerate(zip(self._frames, self._steps, strict=True)):
+            occurrences[key].append(step)
+        return occurrences
