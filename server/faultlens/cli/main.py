@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from faultlens.cli import explain, export, import_, mute, rank, run, serve, unmute
+from faultlens.cli import evaluate, explain, export, import_, mute, rank, run, serve, tune, unmute
 from faultlens.cli.terminal import tell
 from faultlens.errors import CancelledError, FaultlensError
 
@@ -36,6 +36,8 @@ _COMMANDS = (
     _Command("unmute", unmute, "let a muted test count again"),
     _Command("import", import_, "read other tools' coverage, traces or dependence graphs"),
     _Command("export", export, "write what is stored in a form that other tools read"),
+    _Command("evaluate", evaluate, "measure rankers on faults whose place is known"),
+    _Command("tune", tune, "fit the rankers to this project's past faults"),
     _Command("serve", serve, "start the language server on standard input and output"),
 )
 
