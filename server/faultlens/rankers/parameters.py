@@ -29,8 +29,7 @@ class TermWeights(Struct, frozen=True):
 
     ran: float = 2.5  # How much running the statement goes with failure.
     failing_share: float = 1.3  # The share of the failing tests that ran it.
-    state: float = 0.7  # How much more one of its states goes with failure.
-    family: float = 0.7  # The same for a state together with its parents' states.
+    state: float = 1.4  # How much more one of its states goes with failure.
     reach: float = 1.25  # The chance that an error in it reaches the output.
     lift: float = 0.07  # The posterior of its state against the prior.
     entry: float = -1.9  # It is a function's entry, which only receives values.

@@ -17,7 +17,7 @@ from faultlens.rankers.bnpdg.inference import infer
 from faultlens.rankers.bnpdg.nodes import StateGraph
 from faultlens.rankers.bnpdg.outputs import output_findings
 from faultlens.rankers.bnpdg.reach import output_reach
-from faultlens.rankers.bnpdg.states import Node, combinations
+from faultlens.rankers.bnpdg.states import Node
 from faultlens.rankers.bnpdg.wording import describe_state
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.parameters import TermWeights
@@ -25,14 +25,13 @@ from faultlens.rankers.sample import once_per_evidence, sample_of
 from faultlens.rankers.spectra import describe_spectrum
 
 SLICE_STATEMENTS = 80  # The network is queried over so many of those nearest the output.
-_MOST_CELLS = 4096  # Up to this many configurations are numbered without a sort.
 
 
 class Sign(NamedTuple):
-    """An event that goes with failure, and how many tests show it."""
+    """A state that goes with failure, and how many tests show it."""
 
-    strength: float  # log √(p(fail | event) · p(event | fail))
-    event: int
+    strength: float  # log √(p(fail | state) · p(state | fail))
+    state: int
     failed: float
     passed: float
 
@@ -56,17 +55,14 @@ def improved_terms(evidence: Evidence) -> Terms:
     graph, candidates = suspects_graph(evidence), evidence.candidates
     failed, passed = evidence.failed_by[candidates], evidence.passed_by[candidates]
     ran = _strength(failed, passed, len(evidence.failing))
-    state, family = ran.copy(), ran.copy()
+    state = ran.copy()
     telling = {}
     for row, statement in enumerate(candidates.tolist()):
         for node in (graph.nodes[index] for index in graph.parts[statement]):
             if len(node.labels) > 2:
-                sign = _best_sign(evidence, graph, node, node.states)
+                sign = _best_sign(evidence, graph, node)
                 if sign and sign.strength > state[row] + 1e-9:
                     state[row], telling[statement] = sign.strength, (node, sign)
-            if (events := _configurations(graph, node)) is not None:
-                sign = _best_sign(evidence, graph, node, events)
-                family[row] = max(family[row], sign.strength if sign else -np.inf)
 
     reach = output_reach(graph, sample_of(evidence))[candidates]
     lift, notes = _lift(evidence, graph, reach)
@@ -74,7 +70,6 @@ def improved_terms(evidence: Evidence) -> Terms:
         "ran": ran,
         "failing_share": np.log(failed / len(evidence.failing)),
         "state": state - ran,
-        "family": np.maximum(family, state) - ran,
         "reach": reach,
         "lift": lift,
         "entry": [evidence.program.statements[s].kind == "entry" for s in candidates.tolist()],
@@ -94,7 +89,7 @@ def improved_reason(evidence: Evidence, statement: int) -> str:
     total = len(evidence.failing)
     failing = "the failing test" if total == 1 else f"{sign.failed:.0f} of {total} failing tests"
     return (
-        f"{describe_state(evidence.program, node, sign.event)} in {failing} and in "
+        f"{describe_state(evidence.program, node, sign.state)} in {failing} and in "
         f"{sign.passed:.0f} of the {evidence.passed_by[statement]} passing tests that ran it"
         + ending
     )
@@ -105,37 +100,23 @@ def _strength(failed: Floats | Ints, passed: Floats | Ints, failing: int) -> Flo
     return strength
 
 
-def _best_sign(evidence: Evidence, graph: StateGraph, node: Node, events: Ints) -> Sign | None:
-    """Of the events at a node's occurrences, the one that is most tied to failure."""
-    runs = node.visits.runs
+def _best_sign(evidence: Evidence, graph: StateGraph, node: Node) -> Sign | None:
+    """The state of a node that is most tied to failure."""
+    runs, states = node.visits.runs, node.states
     boundary = int(runs.searchsorted(graph.failing))
     if not boundary or boundary == len(runs):
         return None
-    in_failing = np.bincount(events[:boundary], minlength=events.max() + 1) > 0
-    shown = np.zeros((in_failing.sum() + 1, graph.runs), dtype=np.bool_)
-    shown[(in_failing.cumsum() * in_failing).take(events), runs] = True
+    shown = np.zeros((len(node.labels), graph.runs), dtype=np.bool_)
+    shown[states, runs] = True
+    in_failing = shown[:, : graph.failing].any(axis=1).nonzero()[0]
+    shown = shown[in_failing]
     # The runs whose order is known stand for all that ran the statement.
     known = len(node.visits.ends) - node.visits.ends.searchsorted(boundary)
-    passed = shown[1:, graph.failing :].sum(axis=1) * (evidence.passed_by[node.statement] / known)
-    failed = shown[1:, : graph.failing].sum(axis=1) * (len(evidence.failing) / graph.failing)
+    passed = shown[:, graph.failing :].sum(axis=1) * (evidence.passed_by[node.statement] / known)
+    failed = shown[:, : graph.failing].sum(axis=1) * (len(evidence.failing) / graph.failing)
     strengths = _strength(failed, passed, len(evidence.failing))
     best = strengths.argmax()
-    return Sign(strengths[best], in_failing.nonzero()[0][best], failed[best], passed[best])
-
-
-def _configurations(graph: StateGraph, node: Node) -> Ints | None:
-    """Number the joint states of a node and its parents; None if no parent's state varies."""
-    varying = {p: states for p, states in node.parents.items() if (states != states[0]).any()}
-    if not varying:
-        return None
-    events, cells = node.states, len(node.labels)
-    for parent, states in varying.items():
-        size = len(graph.nodes[parent].labels)
-        events, cells = events * size + states, cells * size
-        if cells > _MOST_CELLS:
-            examples, events = combinations([events])
-            cells = len(examples)
-    return events
+    return Sign(strengths[best], in_failing[best], failed[best], passed[best])
 
 
 def _lift(evidence: Evidence, graph: StateGraph, reach: Floats) -> tuple[Floats, tuple[str, ...]]:
