@@ -50,9 +50,12 @@ class Plan:
                 runners = self._runners(suspect)
                 if sum(index in chosen for index in runners) <= turn:
                     chosen.update(dict.fromkeys([i for i in runners if i not in chosen][:1]))
+        chosen.update(dict.fromkeys(self._nearest[:_MOST_COMPARISONS]))
         return [self._evidence.passing[index] for index in list(chosen)[:_MOST_COMPARISONS]]
 
-    def statements(self, times: dict[tuple[str, int], int]) -> list[dict[str, Any]]:
+    def statements(
+        self, times: dict[tuple[str, int], int], earlier: dict[int, str]
+    ) -> list[dict[str, Any]]:
         """What the lab needs to edit the likeliest suspects. `times` counts the test's steps."""
         program, planned = self._study.program, []
         types, variables, passing = self._hints()
@@ -65,7 +68,7 @@ class Plan:
                 planned.append({
                     "path": program.file(statement).path,
                     "index": index,
-                    "hints": (count, types[statement], local, passing[statement]),
+                    "hints": (count, types[statement], local, passing[statement], earlier.get(statement)),
                     "neighbours": [self._evidence.passing[runner].name for runner in runners],
                 })  # fmt: skip
             if len(planned) == _MOST_SUSPECTS:

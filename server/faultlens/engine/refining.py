@@ -29,7 +29,7 @@ _MOST_RERUNS = 24
 _MOST_DEEP = 3
 _MOST_GROUPS = 3
 _MOST_VERIFIED = 2
-_FAILING_STEPS = 30_000  # The last ones.
+_FAILING_STEPS = 20_000  # The last ones.
 _PASSING_STEPS = 6_000  # The first ones.
 _SECONDS_BETWEEN_REPORTS = 1.5
 
@@ -82,7 +82,7 @@ class _Refinement:
         self._rerun_failures()
         groups = self._groups()
         for evidence in groups:
-            self._deepen(evidence, 0.4 / len(groups))
+            self._deepen(evidence, 0.25 / len(groups))
         for number, evidence in enumerate(groups := self._groups()):
             self._try_changes(evidence, 1 / (len(groups) - number))
         texts = self._lab.texts
@@ -159,7 +159,7 @@ class _Refinement:
     def _try_changes(self, evidence: Evidence, share: float) -> None:
         plan = Plan(evidence, promise(evidence))
         rerun = self._reruns[plan.test.name]
-        statements = plan.statements({(path, index): n for path, index, n in rerun["times"]})
+        statements = plan.statements({(path, index): n for path, index, n in rerun["times"]}, {})
         command = {
             "test": plan.test.name,
             "usual": rerun["ending"],
@@ -209,7 +209,7 @@ class _Refinement:
                 continue
             names = [test.name for test in runners]
             fields = {"statements": [planned[statement] | {"neighbours": names}], "tests": names}
-            fields |= {"description": trial.description, **command}
+            fields |= {"replacement": trial.replacement, **command}
             for answer in self._lab.ask("verify", deadline, self._observer, **fields):
                 if answer.get("complete"):
                     done = structs.replace(trial, complete=True, checked=len(names))

@@ -10,14 +10,15 @@ import sys
 from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_REFUSED = ["socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "subprocess.Popen", "os.system", "os.exec", "os.fork", "os.spawn", "os.posix_spawn", "os.startfile", "os.kill", "os.killpg", "ctypes.dlopen"]
+_REFUSED = """socket.bind socket.connect socket.sendto socket.sendmsg socket.getaddrinfo os.system
+    subprocess.Popen os.exec os.fork os.spawn os.posix_spawn os.startfile os.kill os.killpg
+    ctypes.dlopen""".split()  # noqa: SIM905
 # For each event, how many of its first arguments are paths that it changes.
-_CHANGING = dict.fromkeys(("os.rename", "os.link", "os.symlink", "shutil.move"), 2)
-_CHANGING |= dict.fromkeys(
-    "os.remove os.rmdir os.mkdir os.truncate os.chmod os.chown os.utime shutil.rmtree "  # noqa: SIM905
-    "sqlite3.connect".split(),
-    1,
-)
+_CHANGING = {
+    **dict.fromkeys(("os.rename", "os.link", "os.symlink", "shutil.move"), 2),
+    **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "shutil.rmtree"), 1),
+    **dict.fromkeys(("os.chmod", "os.chown", "os.utime", "sqlite3.connect"), 1),
+}
 
 
 class AuditGuard:

@@ -63,8 +63,17 @@ _CONVERSIONS = {
     "set": ("sorted({})",),
     "": ("str({})", "list({})"),
 }
-_ORDER = """force delete occurrence operand unwrap handler guard comparison number boolean string
+_ORDER = """undo force delete occurrence operand unwrap handler guard comparison number boolean string
     arithmetic argument related exit value convert variable""".split()  # noqa: SIM905
+
+
+class Stretch(NamedTuple):
+    """Text that is no node, with a node's names for its place."""
+
+    lineno: int
+    col_offset: int
+    end_lineno: int
+    end_col_offset: int
 
 
 class Edit(NamedTuple):
@@ -83,6 +92,7 @@ class Hints(NamedTuple):
     types: dict[str, str]  # Of the expressions that it reads.
     variables: dict[str, str]  # The types of its function's variables.
     passing: list[tuple[str, str]]  # Variables that it sets, and literals from passing runs.
+    earlier: str | None  # Its lines before the user's latest edit, if that changed them.
 
 
 def edits_for(file: File, index: int, hints: Hints) -> list[Edit]:
@@ -93,7 +103,7 @@ def edits_for(file: File, index: int, hints: Hints) -> list[Edit]:
     editor = _Editor(file, hints)
     found = list(editor.values(node, scope))
     if node is not scope:
-        found += editor.statement(node)
+        found += [*editor.undo(node), *editor.statement(node)]
         patterns = isinstance(node, (ast.ExceptHandler, ast.Raise, outline.CASE))
         parts = [] if patterns else Mentions(node, False).nodes[:80]
         quoted = {
@@ -113,7 +123,7 @@ def edits_for(file: File, index: int, hints: Hints) -> list[Edit]:
 
 class _Editor:
     def __init__(self, file: File, hints: Hints) -> None:
-        self._text = file.text_of
+        self._text, self._lines = file.text_of, file.lines
         self._hints = hints
 
     def values(self, node: Any, scope: Any) -> Iterator[Edit]:
@@ -126,6 +136,13 @@ class _Editor:
                 yield Edit(
                     "value", "value", description, node, f"{self._text(node)}; {name} = {literal}"
                 )
+
+    def undo(self, node: Any) -> Iterator[Edit]:
+        if self._hints.earlier is not None:
+            first, _, last, _ = outline.header_span(node)
+            lines = Stretch(first, 0, last, len(self._lines[last - 1]))
+            text = self._hints.earlier or " " * getattr(node, "col_offset", 0) + "pass"
+            yield Edit("edit", "undo", "with the latest change to it undone", lines, text)
 
     def statement(self, node: Any) -> Iterator[Edit]:
         if isinstance(node, (ast.If, ast.While)):

@@ -20,10 +20,11 @@ from ..probes import Probe
 from ..wire import SPOOL_VARIABLE
 from .auditing import AuditGuard
 from .confinement import Confinement, escapes
+from .controls import ControlError
 from .reruns import Reruns
 from .syntax import Files
 from .tracer import Tracer, count_steps, on_probe
-from .trials import ControlError, Trials
+from .trials import Trials
 from .workers import Answer, Job, Workers
 
 _IDLE_SECONDS = 0.002

@@ -25,6 +25,17 @@ class Ending(NamedTuple):
     message: str = ""
     compared: tuple[str, ...] = ()  # The two sides of a failed comparison.
 
+    @classmethod
+    def of(cls, fields: list[Any]) -> Ending:
+        """JSON has turned the tuples into lists."""
+        return cls._make(
+            [tuple(f) if isinstance(f, list) else f for f in [*fields, *cls()[len(fields) :]]]
+        )
+
+    def is_like(self, other: Ending) -> bool:
+        """Whether the same kind of error came from the same place."""
+        return self[:3] == other[:3]
+
 
 class Reruns:
     """A pytest plugin."""
@@ -87,7 +98,9 @@ class Reruns:
         except Exception as error:
             text = type(error).__name__
         text = text.encode("utf-8", "backslashreplace").decode()
-        return _ADDRESS.sub("0x", text).replace(os.path.basename(self._scratch), "")
+        return re.sub(
+            rf"{os.path.basename(self._scratch)}(/pytest/\w+)?", "", _ADDRESS.sub("0x", text)
+        )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_assertrepr_compare(self, left: Any, right: Any) -> Generator[None, Any, None]:

@@ -84,12 +84,17 @@ def class_owning(kind: type, name: str) -> type | None:
     return None
 
 
+_descriptors: dict[int, tuple[type, Any]] = {}  # Holding the class keeps its id its own.
+
+
 def own_fields(value: object) -> dict[str, Any]:
-    descriptor = class_attribute(type(value), "__dict__")
-    if type(descriptor) is GetSetDescriptorType or type(descriptor) is MemberDescriptorType:
-        fields = descriptor.__get__(value)
-        return fields if type(fields) is dict else {}
-    return {}
+    kind = type(value)
+    if id(kind) not in _descriptors:
+        found = class_attribute(kind, "__dict__")
+        is_plain = type(found) is GetSetDescriptorType or type(found) is MemberDescriptorType
+        _descriptors[id(kind)] = kind, found.__get__ if is_plain else lambda _: None
+    fields = _descriptors[id(kind)][1](value)
+    return fields if type(fields) is dict else {}
 
 
 def peek(value: Any, name: str) -> tuple[Any, type | None]:

@@ -22,6 +22,7 @@ from .syntax import File, Files
 
 _RESUMABLE = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 _MAX_VALUES_PER_EXPRESSION = 48
+_FULL_SUMMARIES = 16
 _DULL = (type, FunctionType, ModuleType)
 
 
@@ -68,6 +69,7 @@ class Tracer:
         self._edges: set[tuple[int, int]] = set()
         self._startup: dict[Startup, list[int]] = {}
         self._values: dict[tuple[int, str, bool], dict[str, list[Any]]] = {}
+        self._noted: Counter[tuple[int, str, bool]] = Counter()
         self._live: dict[int, _Frame] = {}
         self._accesses: dict[int, Accesses] = {}
         self._probes: dict[Probe, list[int]] = {}
@@ -232,7 +234,7 @@ class Tracer:
             label, value, writers, startup = self._memory.read(state, path)
             if writers:
                 state.inputs[id(value)] = writers[-1]
-            if frame.f_trace_lines:
+            if frame.f_trace_lines and self._noted[statement, label, False] < _FULL_SUMMARIES:
                 writers += self._memory.writers_within(value)
             for writer in writers:
                 self._link(state.step, writer)
@@ -278,8 +280,14 @@ class Tracer:
     def _value(self, state: _Frame, label: str, value: Any, is_result: bool) -> None:
         if value is MISSING:
             return
-        text = type_name(value) if label in ("self", "cls") else summarize(value)
-        seen = self._values.setdefault((state.statement, label, is_result), {})
+        key = state.statement, label, is_result
+        self._noted[key] += 1
+        # Looking inside objects is slow, so in a hot statement it is done now and then.
+        is_brief = self._noted[key] > _FULL_SUMMARIES and self._noted[key] % _FULL_SUMMARIES
+        text = (
+            type_name(value) if label in ("self", "cls") else summarize(value, 2 * (not is_brief))
+        )
+        seen = self._values.setdefault(key, {})
         entry = seen.pop(text, None) or [type_name(value), state.step, 0]
         entry[2] = state.step
         seen[text] = entry

@@ -1,32 +1,49 @@
-"""Reruns of a failing test with one edit each, and of its neighbours when the edit matters."""
+"""Reruns of a failing test with one edit each, and of its neighbours when the edit matters.
+
+A fork costs more than a small test, so one fork tries a batch of edits in turn. It then runs the
+test unedited. If that has changed, an edit left something behind, and each is tried again alone.
+"""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from time import monotonic, process_time
 from typing import Any, NamedTuple
 
 from .. import outline
+from .controls import Controls
 from .edits import Edit, Hints, edits_for
 from .patching import InvalidEditError, Patcher, spliced
 from .reruns import Ending, Reruns
 from .syntax import File, Files
-from .workers import Answer, Job, Workers, limit_processor_time
+from .workers import Answer, Job, Workers, processor_time_limit
 
-_CHECKS = {"passed": 24, "later": 24, "changed": 6}
-_BREAKS_TO_STOP = {"passed": 3, "later": 3, "changed": 1}
-_CHECK_SECONDS = {"passed": 0.3, "later": 0.3, "changed": 0.03}
-
-
-class ControlError(Exception):
-    """Without any edit, the test does not fail in its usual way under the guard."""
+_LARGEST_BATCH = 24
+_BATCH_SECONDS = 0.15
 
 
-class _Target(NamedTuple):
+class _Effort(NamedTuple):
+    """How far to check an edit against passing tests."""
+
+    tests: int
+    breaks: int
+    seconds: float
+
+
+_EFFORTS = {
+    "passed": _Effort(24, 2, 0.15),
+    "later": _Effort(8, 1, 0.03),
+    "changed": _Effort(6, 1, 0.02),
+}
+
+
+class _Trial(NamedTuple):
     file: File
-    index: int
+    statement: int  # Its index in the file.
     neighbours: list[str]  # Passing tests that run the statement, nearest first.
+    edit: Edit
 
 
 class Trials:
@@ -36,157 +53,126 @@ class Trials:
         self._reruns, self._workers, self._files, self._plan = reruns, workers, files, plan
         self._test: str = plan["test"]
         self._patcher = Patcher()
-        self._control = Ending()
-        self._is_steady = True
-        self._seconds: dict[str, float] = {}
+        self._controls = Controls(reruns, self._test)
+        self._waiting: deque[_Trial] = deque()
+        self._alone: deque[_Trial] = deque()
 
     def run(self, deadline: float) -> Iterator[Answer]:
-        self._run_controls(deadline)
-        if not self._control.exception:
+        self._controls.measure(self._workers, self._plan, deadline)
+        if not self._controls.ending.exception:
             return
-        for job, answer in self._workers.run(self._jobs(), self._plan["width"], deadline):
-            if "invalid" not in answer:
-                yield {**_describe(*job.label), "test": self._test, "outcome": "broken", **answer}
+        # The likelier a statement, the more of its edits come before another's first.
+        ranked = [
+            (0 if trial.edit.operator == "undo" else (rank + 4) * (turn + 2), trial)
+            for rank, statement in enumerate(self._plan["statements"])
+            for turn, trial in enumerate(self._trials(statement))
+        ]
+        self._waiting.extend(trial for _, trial in sorted(ranked, key=lambda pair: pair[0]))
+        while (self._waiting or self._alone) and monotonic() < deadline:
+            for job, answer in self._workers.run(self._jobs(), self._plan["width"], deadline):
+                yield from self._results(job.label, answer)
 
     def verify(self, deadline: float) -> Iterator[Answer]:
-        """Rerun every test that runs an edited statement."""
+        """Rerun every test that runs an edited statement, in a fresh fork."""
         (statement,) = self._plan["statements"]
-        for target, edit in self._edits(statement):
-            if edit.description == self._plan["description"]:
-                work = partial(self._verify, target, edit)
-                job = Job(work, deadline - monotonic(), is_guarded=True)
+        for trial in self._trials(statement):
+            is_whole = trial.neighbours == statement["neighbours"]
+            if is_whole and _describe(trial)["replacement"] == self._plan["replacement"]:
+                job = Job(partial(self._verify, trial), deadline - monotonic(), is_guarded=True)
                 yield from (answer for _, answer in self._workers.run([job], 1, deadline))
                 return
 
-    def _verify(self, target: _Target, edit: Edit, scratch: str) -> Iterator[Answer]:
-        names = [self._test, *target.neighbours]
-        if len(target.neighbours) == len(self._plan["statements"][0]["neighbours"]):
-            with self._patcher.applied(target.file, target.index, edit):
-                ended = (self._reruns.run(n, scratch, f) for n, f in zip(names, [*names[1:], None]))
-                yield {"complete": not any(ending.exception for ending in ended)}
+    def _verify(self, trial: _Trial, scratch: str) -> Iterator[Answer]:
+        names = [self._test, *trial.neighbours]
+        with self._patcher.applied(trial.file, trial.statement, trial.edit):
+            ended = (self._reruns.run(n, scratch, f) for n, f in zip(names, [*names[1:], None]))
+            yield {"complete": not any(ending.exception for ending in ended)}
 
-    def _run_controls(self, deadline: float) -> None:
-        wanted = (name for each in self._plan["statements"] for name in each["neighbours"])
-        others = [
-            n for n in dict.fromkeys([*self._plan["failing"], *wanted]) if n in self._reruns.items
-        ]
-        left = deadline - monotonic()
-        jobs = [
-            Job(partial(self._unedited, [self._test]), left, True, "alone"),
-            Job(partial(self._unedited, [self._test, *others]), left / 6, True, "with others"),
-        ]
-        answers = {job.label: answer for job, answer in self._workers.run(jobs, 2, deadline)}
-        if "alone" not in answers:
-            return
-        endings = {
-            name: _ending(ending) for name, (ending, _) in answers.get("with others", {}).items()
-        }
-        control, seconds = answers["alone"].get(self._test, (Ending("a crash"), 0))
-        control, usual = _ending(control), _ending(self._plan["usual"])
-        if control[:3] != usual[:3]:
-            raise ControlError(f"it then ends with {control.exception or 'a pass'}")
-        self._control = control
-        self._is_steady = endings.get(self._test, control) == control
-        self._seconds = {
-            name: answers["with others"][name][1]
-            for name, ending in endings.items()
-            if bool(ending.exception) == (name in self._plan["failing"])
-        }
-        self._seconds[self._test] = seconds
-
-    def _unedited(self, names: list[str], scratch: str) -> Iterator[Answer]:
-        for name, following in zip(names, [*names[1:], None]):
-            start = process_time()
-            ending = self._reruns.run(name, scratch, following)
-            yield {name: (ending, process_time() - start)}
-
-    def _edits(self, statement: dict[str, Any]) -> list[tuple[_Target, Edit]]:
-        file = self._files.at_path(statement["path"])
+    def _trials(self, statement: dict[str, Any]) -> list[_Trial]:
+        file, index = self._files.at_path(statement["path"]), statement["index"]
         if file is None or file.source.code is None:
             return []
         neighbours = [name for name in statement["neighbours"] if name in self._reruns.items]
-        target = _Target(file, statement["index"], neighbours)
-        return [
-            (target, edit) for edit in edits_for(file, target.index, Hints(*statement["hints"]))
-        ]
+        edits = edits_for(file, index, Hints(*statement["hints"]))
+        return [_Trial(file, index, neighbours, edit) for edit in edits]
 
     def _jobs(self) -> Iterator[Job]:
-        """The likelier a statement, the more of its edits come before another's first."""
-        queue = [
-            ((rank + 4) * (turn + 2), target, edit)
-            for rank, statement in enumerate(self._plan["statements"])
-            for turn, (target, edit) in enumerate(self._edits(statement))
-        ]
-        seconds = 10 * self._seconds[self._test] + 2
-        for _, target, edit in sorted(queue, key=lambda entry: entry[0]):
-            yield Job(partial(self._trial, target, edit), seconds, True, (target, edit))
+        seconds = self._controls.seconds[self._test]
+        size = min(max(round(_BATCH_SECONDS / max(seconds, 1e-3)), 4), _LARGEST_BATCH)
+        while self._waiting or self._alone:
+            batch = [self._alone.popleft()] if self._alone else []
+            if not batch:
+                taken = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
+                for trial in taken:
+                    is_cached = (
+                        trial.file.source.first + trial.statement in self._controls.once_only
+                    )
+                    can_share = self._controls.is_repeatable and not is_cached
+                    (batch if can_share else self._alone).append(trial)
+                batch = batch or [self._alone.popleft()]
+            yield Job(partial(self._batch, batch), 10 * seconds * len(batch) + 2, True, batch)
 
-    def _trial(self, target: _Target, edit: Edit, scratch: str) -> Iterator[Answer]:
+    def _results(self, batch: list[_Trial], answer: Answer) -> Iterator[Answer]:
+        tried = answer.get("tried", len(batch))
+        self._waiting.extendleft(reversed(batch[tried:]))
+        if len(batch) > 1 and not answer.get("is_clean"):
+            self._alone.extend(batch[:tried])
+            return
+        for number, trial in enumerate(batch[:tried]):
+            result = answer.get(str(number), {"outcome": "broken"})
+            if result is not None:
+                yield {**_describe(trial), "test": self._test, **result}
+
+    def _batch(self, batch: list[_Trial], scratch: str) -> Iterator[Answer]:
+        start, tried = process_time(), 0
+        for tried, trial in enumerate(batch, 1):
+            yield {str(tried - 1): self._trial(trial, scratch)}
+            if tried >= 4 and process_time() - start > 2 * _BATCH_SECONDS:
+                break
+        if len(batch) > 1:
+            control = self._controls.outcome(self._limited(self._test, scratch))
+            yield {"tried": tried, "is_clean": control == "same"}
+
+    def _trial(self, trial: _Trial, scratch: str) -> Answer | None:
         try:
-            with self._patcher.applied(target.file, target.index, edit):
-                ending = self._limited(self._test, scratch, None)
-                outcome = self._outcome(ending)
-                yield {
-                    "outcome": outcome,
-                    "compared": ending.compared if outcome == "changed" else (),
-                }
-                if outcome in _CHECKS and not edit.occurrence and edit.kind != "value":
-                    yield from self._check(target, outcome, scratch)
+            with self._patcher.applied(trial.file, trial.statement, trial.edit):
+                ending = self._limited(self._test, scratch)
+                result: Answer = {"outcome": (outcome := self._controls.outcome(ending))}
+                if outcome == "changed":
+                    result["compared"] = ending.compared
+                if outcome in _EFFORTS and not trial.edit.occurrence and trial.edit.kind != "value":
+                    result.update(self._check(trial, outcome, scratch))
+                return result
         except InvalidEditError:
-            yield {"invalid": True}
+            return None
 
-    def _check(self, target: _Target, outcome: str, scratch: str) -> Iterator[Answer]:
-        failing = [n for n in self._plan["failing"] if n in self._seconds and n != self._test]
-        for count, name in enumerate(failing[:4] if outcome == "passed" else (), 1):
-            if self._limited(name, scratch, None).exception:
-                yield {"still_failing": True}
+    def _check(self, trial: _Trial, outcome: str, scratch: str) -> Answer:
+        usable, effort = self._controls.seconds, _EFFORTS[outcome]
+        failing = [name for name in self._plan["failing"] if name in usable and name != self._test]
+        others = failing[:4] if outcome == "passed" else []
+        still_failing = any(self._limited(name, scratch).exception for name in others)
+        checked, broke, start = 0, 0, process_time()
+        for name in [name for name in trial.neighbours if name in usable][: effort.tests]:
+            checked += 1
+            broke += bool(self._limited(name, scratch).exception)
+            if broke >= effort.breaks or process_time() - start > effort.seconds:
                 break
-            yield {"also_mended": count}
-        names = [name for name in target.neighbours if name in self._seconds][: _CHECKS[outcome]]
-        broke, start = 0, process_time()
-        for checked, (name, following) in enumerate(zip(names, [*names[1:], None]), 1):
-            yield {"checked": checked, "broke": broke + 1}  # It stands if the test never ends.
-            broke += bool(self._limited(name, scratch, following).exception)
-            yield {"broke": broke}
-            if (
-                broke >= _BREAKS_TO_STOP[outcome]
-                or process_time() - start > _CHECK_SECONDS[outcome]
-            ):
-                break
+        return {"checked": checked, "broke": broke, "still_failing": still_failing}
 
-    def _limited(self, name: str, scratch: str, following: str | None) -> Ending:
-        if self._workers.can_fork:
-            limit_processor_time(3 * self._seconds[name] + 0.05)
-        return self._reruns.run(name, scratch, following)
-
-    def _outcome(self, ending: Ending) -> str:
-        control = self._control
-        if not ending.exception:
-            return "passed"
-        if ending[:3] == control[:3]:
-            return "changed" if self._is_steady and ending != control else "same"
-        is_check = ending.exception in ("AssertionError", "Failed")
-        was_check = control.exception in ("AssertionError", "Failed")
-        if ending.test_lines > control.test_lines and is_check:
-            return "later"
-        # Getting past an exception to a failed check of the result is progress too.
-        at_same_line = ending.test_lines[:1] == control.test_lines[:1]
-        return "changed" if at_same_line and is_check and not was_check else "broken"
+    def _limited(self, name: str, scratch: str) -> Ending:
+        with processor_time_limit(2 * self._controls.seconds[name] + 0.03):
+            return self._reruns.run(name, scratch)
 
 
-def _ending(fields: Any) -> Ending:
-    """JSON turns tuples into lists."""
-    return Ending(*(tuple(field) if isinstance(field, list) else field for field in fields))
-
-
-def _describe(target: _Target, edit: Edit) -> Answer:
-    first, _, last, _ = outline.header_span(target.file.outline.nodes[target.index])
+def _describe(trial: _Trial) -> Answer:
+    edit = trial.edit
+    first, _, last, _ = outline.header_span(trial.file.outline.nodes[trial.statement])
     is_within = edit.kind == "edit" and first <= edit.node.lineno and edit.node.end_lineno <= last
     return {
-        "path": target.file.source.path,
-        "index": target.index,
+        "path": trial.file.source.path,
+        "index": trial.statement,
         "kind": edit.kind,
         "operator": edit.operator,
         "description": edit.description,
-        "replacement": spliced(target.file, edit, first, last) if is_within else None,
+        "replacement": spliced(trial.file, edit, first, last) if is_within else None,
     }

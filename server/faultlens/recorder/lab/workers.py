@@ -12,7 +12,9 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from time import monotonic
+from types import FrameType
 from typing import Any, Callable, NamedTuple
 
 from .auditing import AuditGuard
@@ -22,6 +24,7 @@ Answer = dict[str, Any]
 # macOS's system libraries do not survive a fork.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 _MAX_ANSWER_BYTES = 64 << 20
+_TEST_PHASES = ("runtest", "pytest_fixture_setup", "finish")
 
 
 class Job(NamedTuple):
@@ -139,7 +142,26 @@ class Workers:
         return answer
 
 
-def limit_processor_time(seconds: float) -> None:
-    """End this fork after so much work. Unlike a deadline, it is fair on a busy machine."""
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+class OvertimeError(BaseException):
+    """Raised inside a test that an edit has sent into a loop."""
+
+
+@contextmanager
+def processor_time_limit(seconds: float) -> Iterator[None]:
+    """Unlike a deadline, this is fair on a busy machine. Windows has only the engine's deadline."""
+    if sys.platform == "win32":
+        yield
+        return
+
+    def interrupt(_signal: int, frame: FrameType | None) -> None:
+        while frame and frame.f_code.co_name not in _TEST_PHASES:
+            frame = frame.f_back
+        if frame:  # Elsewhere it would upset pytest itself.
+            raise OvertimeError
+
+    signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
