@@ -8,7 +8,7 @@ from commands import faultlens, ranked, refusal, scores
 from faultlens.engine.settings import Settings
 from faultlens.engine.stored import clear, current_run, stamp
 from projects import write
-from samples import JUNIT, SCORES, SOURCE, lcov, traces
+from samples import JUNIT, SCORES, SOURCE, joern, jsonl, lcov, traces
 
 INBOX = ".faultlens/inbox/"
 
@@ -83,6 +83,13 @@ def test_marks_follow_the_source_as_it_was_when_the_files_came(root):
     write(root, {"src/clamp.c": "/* New */\n" + SOURCE.replace("x < low", "x <= low")})
     assert list(scores(root)) == [f"src/clamp.c:{line}" for line in (5, 2, 3, 8)]
     assert "src/clamp.c changed since the tests ran" in ranked(root)["notes"][-1]
+    drop(root, {"late.jsonl": jsonl({"test": "late", "verdict": "passed"})})
+    assert list(scores(root)) == [f"src/clamp.c:{line}" for line in (5, 2, 3, 8)]
+
+
+def test_a_dropped_graph_joins_the_imported_traces(root):
+    faultlens(write(root, {"t.jsonl": traces()}), "import", "jsonl", "t.jsonl", status=0)
+    assert ranked(drop(root, {"g.dot": joern(4)}), ranker="bnpdg")["suspects"]
 
 
 def test_the_newest_run_wins_and_clearing_deletes_nothing_imported(root):

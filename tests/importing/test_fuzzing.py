@@ -18,7 +18,7 @@ from faultlens.rankers.table import RANKERS
 from faultlens.store.codec import decode_run, encode_run
 from faultlens.store.formats.readers import read_all
 from faultlens.store.formats.table import format_of
-from faultlens.store.merging.assemble import assemble
+from faultlens.store.merging.assemble import Earlier, assemble
 from projects import write
 
 ROUNDS = int(os.environ.get("FAULTLENS_FUZZ_ROUNDS", "120"))
@@ -76,7 +76,8 @@ def damaged(data, chance):
 
 def is_ranked(root, names, ranker):
     try:
-        run = assemble(root, read_all((format_of(root / name), root / name) for name in names))
+        batch = read_all(root, ((format_of(root / name), root / name) for name in names))
+        run = assemble(root, batch, Earlier())
     except FaultlensError:
         return False
     with suppress(MissingEvidenceError):

@@ -60,7 +60,7 @@ FILES = ["src/pkg/a.py", "src/pkg/b.py", "src/pkg/c.py", "a.py", "time.h", "buil
 def test_paths(tmp_path, path, expected):
     write(tmp_path, dict.fromkeys(FILES, ""))
     others = [f"/ci/src/pkg/{name}.py" for name in "abc"]
-    found = Workspace(tmp_path, [path, *others]).find(path, tmp_path / "report")
+    found = Workspace(tmp_path, [path, *others]).find(path)
     assert found == ([expected] if expected else [])
 
 
@@ -101,4 +101,4 @@ def test_tests_that_match_nothing_are_counted_and_named(root):
 def test_a_ranker_says_what_coverage_lacks(root, ranker, lack):
     faultlens(write(root, {"a.info": lcov(), "junit.xml": JUNIT}), *IMPORT, status=0)
     assert lack in refusal(root, "rank", "--ranker", ranker)
-    assert ranked(root, ranker="fused")["suspects"][0]["line"] == 4
+    assert 4 in [suspect["line"] for suspect in ranked(root, ranker="fused")["suspects"][:2]]

@@ -207,3 +207,11 @@ def test_the_script_in_the_guide_gives_a_ranking(tmp_path):
     write(tmp_path, {"trace.py": script, "sign.sh": program})
     subprocess.run([sys.executable, "trace.py"], cwd=tmp_path, check=True)
     assert next(iter(scores(tmp_path))) == "sign.sh:4"
+
+
+def test_places_are_matched_like_any_path(root):
+    failure = {"traceback": [["/etc/hosts", 1], ["/ci/src/clamp.c", 4], ["src/clamp.c", -1]]}
+    record = FAILING | {"steps": ["src/clamp.c:4"], "place": ["../t.c", 1], "failure": failure}
+    test = imported(root, {"t.jsonl": jsonl(record)}).tests[0]
+    assert test.place is None
+    assert [(place.path, place.line) for place in test.failure.traceback] == [("src/clamp.c", 4)]

@@ -105,22 +105,28 @@ class _Page:
         return _tag("aside", *parts)
 
     def _card(self, rank: int, suspect: Suspect) -> _Markup:
-        links = [
-            _joined([self._anchor(link.span, phrases.place(link.span)), " ", _prose(link.label)])
-            for link in _links(suspect)
+        why = [*map(_prose, phrases.details(suspect))]
+        if link := suspect.divergence:
+            why.append(self._link(link, _prose(link.label)))
+        values = [_tag("code", phrases.value(note)) for note in suspect.values if self._values]
+        chain = [self._link(link, _tag("code", link.label)) for link in suspect.chain]
+        edit = _tag("pre", suspect.edit.replacement.strip()) if suspect.edit else ""
+        parts = {
+            "Why": _list("ul", why),
+            "Values": _list("ul", values),
+            "From here to the failed check": _list("ol", chain),
+            "An edit to try": edit,
+        }
+        folds = [
+            _tag(
+                "details",
+                _tag("summary", title),
+                part,
+                open="open" * (rank == 1 and title == "Why"),
+            )
+            for title, part in parts.items()
+            if part
         ]
-        values = suspect.values if self._values else ()
-        more = _joined(
-            [
-                _list("ul", map(_prose, phrases.details(suspect))),
-                _list("ul", (_tag("code", phrases.value(note)) for note in values)),
-                _list("ul", links, "links"),
-            ]
-        )
-        if edit := suspect.edit:
-            attempt = _tag("p", "To try: ", _prose(edit.description))
-            more = _joined([more, attempt, _tag("pre", edit.replacement.strip())])
-        opened = "open" if rank == 1 else ""
         return _tag(
             "article",
             _tag(
@@ -130,9 +136,12 @@ class _Page:
             ),
             _tag("p", "in ", _tag("code", suspect.function)) if suspect.function else "",
             _tag("p", _prose(suspect.reason)),
-            _tag("details", _tag("summary", "Why"), more, open=opened) if more else "",
+            *folds,
             class_=f"heat{self._heat(suspect)}",
         )
+
+    def _link(self, link: Link, label: _Markup) -> _Markup:
+        return _joined([self._anchor(link.span, phrases.place(link.span)), " ", label])
 
     def _anchor(self, span: Span, text: str) -> _Markup:
         number = self._numbers.get(span.path)

@@ -20,12 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="+", type=Path, metavar="PATH", help="files, or folders to search")
     add(
         "--junit",
-        action="extend",
-        nargs="+",
+        action="append",
         default=[],
         type=Path,
         metavar="FILE",
-        help="JUnit XML files with the verdicts, or folders of them",
+        help="JUnit XML with the verdicts, or a folder of such files; repeatable",
     )
 
 

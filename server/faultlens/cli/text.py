@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from textwrap import dedent
 
 from rich.text import Text
 
@@ -48,7 +49,8 @@ def explanation_text(rank: int, suspect: Suspect, report: Report, values: bool) 
     if link := suspect.divergence:
         page.section("Where a passing run differs", [f"{phrases.place(link.span)}  {link.label}"])
     if edit := suspect.edit:
-        page.section("An edit to try", [edit.description, *edit.replacement.split("\n")])
+        rows = [edit.description] if edit.description != suspect.reason else []
+        page.section("An edit to try", [*rows, *dedent(edit.replacement).split("\n")])
     page.notes()
     return page.text
 

@@ -1,6 +1,7 @@
 """Making a run from other tools' files."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from faultlens.errors import FaultlensError
@@ -8,7 +9,7 @@ from faultlens.store import imports, inbox
 from faultlens.store.formats.batch import Batch
 from faultlens.store.formats.readers import read_all
 from faultlens.store.formats.table import FILE_NAMES, files_under, format_of
-from faultlens.store.merging.assemble import add_graphs, assemble
+from faultlens.store.merging.assemble import Earlier, add_graphs, assemble
 from faultlens.traces.model import Run
 
 # The files that each of the public formats takes; the first kind, for a name that says nothing.
@@ -21,13 +22,8 @@ def import_files(
     """Replace the imported run. Graphs alone are added to it, or kept for it if there is none."""
     inputs = [found for path in paths for found in _inputs(format_, path)]
     inputs += [found for path in junit for found in _inputs("junit", path)]
-    batch = read_all(inputs)
-    if batch.observations or batch.cases or batch.startup or batch.described:
-        run: Run | None = assemble(root, batch, imports.load_graphs(root))
-    elif batch.graphs:
-        run = _latest_with_graphs(root, batch)
-    else:
-        raise FaultlensError("These files hold no tests and no dependences.", "no-match")
+    batch = read_all(root, inputs)
+    run = _combine(root, batch, Earlier(imports.load_graphs(root)))
     if run:
         imports.save_run(root, "imported", run)
     if batch.graphs:
@@ -37,13 +33,26 @@ def import_files(
 
 def ingest(root: Path, dropped: list[inbox.Dropped], arrived: int) -> None:
     """Replace the dropped run. On an error, the last one stays."""
-    batch = read_all(((f.format, f.path) for f in dropped if f.status.st_size), growing=True)
+    batch = read_all(root, ((f.format, f.path) for f in dropped if f.status.st_size), growing=True)
     for file in dropped:
         if not file.status.st_size:
             batch.provisional = True
             batch.notes.append(f"{file.path.name} is empty. It may still be being written.")
-    run = assemble(root, batch, imports.load_graphs(root))
-    imports.save_dropped(root, run, inbox.fingerprint(root, dropped), arrived)
+    files, known = inbox.fingerprint(root, dropped), set(imports.dropped_files(root) or ())
+    unchanged = frozenset(f.path for f, mark in zip(dropped, files, strict=True) if mark in known)
+    last = None
+    with suppress(FaultlensError):  # One that is damaged is about to be replaced.
+        last = imports.load_run(root, "dropped") if unchanged else None
+    if run := _combine(root, batch, Earlier(imports.load_graphs(root), last, unchanged)):
+        imports.save_dropped(root, run, files, arrived)
+
+
+def _combine(root: Path, batch: Batch, earlier: Earlier) -> Run | None:
+    if batch.observations or batch.cases or batch.startup or batch.described:
+        return assemble(root, batch, earlier)
+    if not batch.graphs:
+        raise FaultlensError("The files to import hold no tests and no dependences.", "no-match")
+    return _latest_with_graphs(root, batch)
 
 
 def _latest_with_graphs(root: Path, batch: Batch) -> Run | None:

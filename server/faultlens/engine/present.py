@@ -51,7 +51,7 @@ class Present:
         return replace(link, span=span) if span else None
 
     def _span(self, span: Span) -> Span | None:
-        source, text = self._report.sources.get(span.path), _text(self._locator, span.path)
+        source, text = self._report.sources.get(span.path), self._locator.text(span.path)
         if source is None or not text or text == source:
             return span
         self._edited[span.path] = text
@@ -63,15 +63,10 @@ def line_as_tested(root: Path, settings: Settings, path: str, line: int) -> int:
     """Where a line of the present file was when the tests ran."""
     run = current_run(root, settings)
     source = next((f.text for f in run.program.files if f.path == path), None) if run else None
-    text = _text(Locator(root, {}), path)
+    text = Locator(root, {}).text(path)
     if source is None or not text or text == source:
         return line
     if (found := LineMatch(text, source).follow(line, line)) is None:
         message = f"{path}:{line} has changed since the tests ran. Run them again."
         raise FaultlensError(message, "no-statement")
     return found
-
-
-def _text(locator: Locator, path: str) -> str:
-    file = locator.file(path)
-    return locator._version(file).text if file else ""

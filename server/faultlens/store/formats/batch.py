@@ -4,16 +4,15 @@ Readers cannot know statement ids, which depend on every file of an import. So e
 statement that they meet gets a number, its *mention*, and traces hold those until they are merged.
 """
 
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import Struct
 
 from faultlens.program.model import Dependence, DependenceKind, Ints, Kind, SourceFile, ints
-from faultlens.store.formats.reading import LineNumber
+from faultlens.store.formats.reading import MAX_STATEMENTS, LineNumber
 from faultlens.traces.depth import DeepTrace, Trial
 from faultlens.traces.model import Failure, Place, Verdict
 
@@ -29,6 +28,7 @@ class NamedFile:
     functions: dict[int, tuple[str, int | None]] = field(default_factory=dict)
     owners: dict[int, str] = field(default_factory=dict)  # The function of each line, if given.
     checksums: dict[int, str] = field(default_factory=dict)
+    seen: dict[str, int] = field(default_factory=dict)  # For a reader: rows that it has parsed.
     only_code: bool = False  # Its producer never names a blank line.
 
     def mentions(self, lines: Iterable[int]) -> Ints:
@@ -109,9 +109,11 @@ class Graph(Struct, frozen=True):
 
 
 class Batch:
-    def __init__(self, growing: bool = False) -> None:
+    def __init__(self, beside: Callable[[str, Path], str], growing: bool) -> None:
+        """`beside` reads a relative path from the place of the report that holds it."""
+        self._beside = beside
         self.growing = growing  # Its files may still be being written.
-        self.named: dict[tuple[Path, str], NamedFile] = {}
+        self.named: dict[str, NamedFile] = {}
         self.described: dict[str, DescribedFile] = {}
         self.programs: list[tuple[Path, dict[int, int]]] = []  # Mentions by a producer's ids.
         self.dependences: list[Dependence] = []
@@ -123,14 +125,20 @@ class Batch:
         self.edited: list[int] = []
         self.notes: list[str] = []
         self.provisional = False
-        self.new_mention = itertools.count().__next__
+        self.mentions = 0
+
+    def new_mention(self) -> int:
+        if self.mentions == MAX_STATEMENTS:
+            raise ValueError(f"The import is over the limit of {MAX_STATEMENTS:,} source lines.")
+        self.mentions += 1
+        return self.mentions - 1
 
     def file(self, path: str, origin: Path) -> NamedFile:
-        # Reports from two folders of one workspace may mean different files by one relative path.
-        key = origin.parent, path
-        if key not in self.named:
-            self.named[key] = NamedFile(path, origin, defaultdict(self.new_mention))
-        return self.named[key]
+        if path not in self.described:
+            path = self._beside(path, origin)
+        if path not in self.named:
+            self.named[path] = NamedFile(path, origin, defaultdict(self.new_mention))
+        return self.named[path]
 
     def test(self, name: str, origin: Path) -> Observation:
         if (origin, name) not in self.observations:

@@ -54,15 +54,16 @@ def _probes(path: Path, batch: Batch) -> Iterator[int]:
                 raise ValueError(f"Expected `PACKAGE$CLASS#METHOD():LINE`, not {row[:80]!r}.")
             package, class_name, method, place = found.groups()
             line = 0 if place.startswith("-") else line_number(place)
+            yield _mention(package, class_name, method, line, path, batch) if line else -1
         except ValueError as error:
             raise MalformedError(path, number, error) from error
-        if not line:
-            yield -1
-            continue
-        outermost = class_name[0] + class_name[1:].partition("$")[0]
-        file = batch.file("/".join([*package.split("."), f"{outermost}.java"]).lstrip("/"), path)
-        file.owners.setdefault(line, f"{class_name.replace('$', '.')}.{method}")
-        yield file.lines[line]
+
+
+def _mention(package: str, class_: str, method: str, line: int, origin: Path, batch: Batch) -> int:
+    outermost = class_[0] + class_[1:].partition("$")[0]
+    file = batch.file("/".join([*package.split("."), f"{outermost}.java"]).lstrip("/"), origin)
+    file.owners.setdefault(line, f"{class_.replace('$', '.')}.{method}")
+    return file.lines[line]
 
 
 def _tests(path: Path) -> Iterator[tuple[int, str, Outcome]]:

@@ -19,11 +19,15 @@ def read(path: Path, batch: Batch) -> None:
     number = 0
     try:
         for number, line in read_lines(path):  # noqa: B007 (an error names the line)
+            if section and line in section.seen:
+                section.ran.append(section.seen[line])
+                continue
             tag, colon, rest = line.strip().partition(":")
             if section and tag == "DA":
-                section.add_line(rest)
+                section.add_line(line, rest)
             elif section and tag == "end_of_record":
-                batch.test(test, path).pieces.covered.append(ints(section.ran))
+                ran = ints(section.ran)
+                batch.test(test, path).pieces.covered.append(ran[ran >= 0])
                 section = None
             elif section and tag in ("SF", "TN"):
                 raise ValueError(f"`end_of_record` is missing before this `{tag}:`.")
@@ -51,9 +55,10 @@ class _Section:
     def __init__(self, file: NamedFile) -> None:
         self._file = file
         self._leaders: dict[str, tuple[str, str]] = {}
-        self.ran: list[int] = []
+        self.ran: list[int] = []  # Mentions, and -1 for each line that did not run.
+        self.seen = file.seen
 
-    def add_line(self, fields: str) -> None:
+    def add_line(self, row: str, fields: str) -> None:
         """`DA:line,count[,checksum]`"""
         place, _, rest = fields.partition(",")
         count, _, checksum = rest.partition(",")
@@ -61,8 +66,9 @@ class _Section:
             raise ValueError(f"Expected `DA:LINE,COUNT`, not {'DA:' + fields[:60]!r}.")
         if line := line_number(place):
             mention = self._file.lines[line]
-            if float(count) > 0:
-                self.ran.append(mention)
+            self.ran.append(mention if float(count) > 0 else -1)
+            if len(count) == 1:
+                self.seen[row] = self.ran[-1]
             if checksum:
                 self._file.checksums[line] = checksum
 

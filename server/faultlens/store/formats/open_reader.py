@@ -163,7 +163,7 @@ def _check_deep(deep: DeepTrace) -> None:
     indexes = (deep.readers, deep.writers, deep.startup_readers)
     if not (
         all(_within(steps, size) for steps in indexes)
-        and all(0 <= value.step < size for value in deep.values)
+        and all(0 <= value.first_step <= value.step < size for value in deep.values)
         and -1 <= deep.failed_step < size
         and len(deep.readers) == len(deep.writers)
         and len(deep.startup_readers) == len(deep.startup_writers)

@@ -1,7 +1,9 @@
 """Writes a run in the open format."""
 
 from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from faultlens.program.model import EXIT, Program, SourceFile
@@ -15,7 +17,8 @@ from faultlens.store.formats.open_records import (
     StatementEntry,
     recast,
 )
-from faultlens.traces.model import Run, TestRun, Trace
+from faultlens.traces.depth import DeepTrace
+from faultlens.traces.model import Failure, Run, TestRun, Trace
 
 _STEPS_A_LINE = 1_000_000
 
@@ -66,8 +69,18 @@ def _file(file: SourceFile, offset: int) -> FileEntry:
 
 
 def _without_values(test: TestRun) -> TestRun:
-    failure = test.failure and replace(test.failure, message="")
-    return replace(test, failure=failure, deep=test.deep and replace(test.deep, values=()))
+    """It lists what is kept, so that a new field stays private until it is named here."""
+    if failure := test.failure:
+        kept = {
+            name: getattr(failure, name) for name in ("kind", "exception", "traceback", "check")
+        }
+        test = replace(test, failure=Failure(**kept))
+    if deep := test.deep:
+        numbers: dict[str, Any] = {
+            name: v for name, v in asdict(deep).items() if isinstance(v, int | np.ndarray)
+        }
+        test = replace(test, deep=DeepTrace(**numbers, values=()))
+    return test
 
 
 def _test(test: TestRun) -> Record:

@@ -6,6 +6,7 @@ from pathlib import Path
 from faultlens.store.formats import coverage_db, gzoltar, joern, junit, lcov, open_reader
 from faultlens.store.formats.batch import Batch
 from faultlens.store.formats.table import FILE_NAMES
+from faultlens.store.merging.paths import Workspace
 
 _READERS = {
     "json": open_reader.read_json,
@@ -18,11 +19,11 @@ _READERS = {
 }
 
 
-def read_all(inputs: Iterable[tuple[str, Path]], growing: bool = False) -> Batch:
+def read_all(root: Path, inputs: Iterable[tuple[str, Path]], growing: bool = False) -> Batch:
     """Read files, each given with its format. The order in which they come does not matter."""
     # GZoltar's three files are read together.
     distinct = {(f, p.with_name(gzoltar.FILES[0]) if f == "gzoltar" else p) for f, p in inputs}
-    batch = Batch(growing)
+    batch = Batch(Workspace(root).beside, growing)
     for name in FILE_NAMES:
         for path in sorted(path for format_, path in distinct if format_ == name):
             _READERS[name](path, batch)

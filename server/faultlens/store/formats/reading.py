@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Annotated, TypeAlias
 
@@ -14,6 +15,7 @@ from faultlens.errors import FaultlensError
 
 MAX_FILE = 16 << 30  # Of a file that is read piece by piece.
 MAX_DOCUMENT = 512 << 20  # Of a file that is read whole, and of one line.
+MAX_STATEMENTS = 10_000_000
 MAX_DEPTH = 100
 MAX_LINE_NUMBER = 10_000_000
 
@@ -60,7 +62,7 @@ def read_text(path: Path) -> str:
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, each with its number and its line end."""
     with _opened(path, MAX_FILE) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT), ""), 1):
+        for number, line in enumerate(iter(partial(file.readline, MAX_DOCUMENT), ""), 1):
             if len(line) == MAX_DOCUMENT:
                 problem = f"The line is over the limit of {MAX_DOCUMENT >> 20} MiB."
                 raise MalformedError(path, number, problem)

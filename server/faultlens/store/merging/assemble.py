@@ -1,8 +1,6 @@
 """One run from a batch."""
 
 import dataclasses
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,30 +15,42 @@ from faultlens.store.merging.graphs import with_graphs
 from faultlens.store.merging.order import TraceBuilder
 from faultlens.store.merging.sources import Sources, find_sources
 from faultlens.store.merging.verdicts import Judged, judge, some
-from faultlens.traces.model import Place, Run, TestRun
+from faultlens.traces.model import Run, TestRun
 
-_PLACE = re.compile(r'(?<![\w-])([\w-]++\.\w++)(?::|", line )(\d{1,8})')
 _GRAPH_NOTE = "Graphs that fit no traced source file were left out"
 
 
-def assemble(root: Path, batch: Batch, earlier: Sequence[Graph] = ()) -> Run:
-    """`earlier` graphs are used where they still fit, unless the batch says more."""
+@dataclasses.dataclass(frozen=True)
+class Earlier:
+    """What is left from earlier imports."""
+
+    graphs: Sequence[Graph] = ()  # They are used where they still fit, unless the batch says more.
+    run: Run | None = None
+    unchanged: frozenset[Path] = frozenset()  # Inputs from which that run was made too.
+
+    def texts(self, judged: list[Judged]) -> dict[str, str]:
+        """While the failures are the same, their lines are those of the source as it was then."""
+        failing = [test for test in judged if test.outcome.verdict == "failed"]
+        origins = {seen.origin for test in failing for seen in test.observations}
+        if self.run and origins and origins <= self.unchanged:
+            return {file.path: file.text for file in self.run.program.files}
+        return {}
+
+
+def assemble(root: Path, batch: Batch, earlier: Earlier) -> Run:
     notes = list(batch.notes)
     judged = judge(batch, notes)
-    sources = find_sources(root, batch)
+    sources = find_sources(root, batch, earlier.texts(judged))
     _account_for_files(sources, judged, notes)
     ids = sources.ids
     program = Program(tuple(sources.files), _dependences(batch, ids))
     if batch.graphs:
         program = _with_new_graphs(root, program, batch.graphs, notes)
-    elif earlier and not batch.described:
-        program, _ = with_graphs(root, program, earlier)
+    elif earlier.graphs and not batch.described:
+        program, _ = with_graphs(root, program, earlier.graphs)
 
     builder = TraceBuilder(program, ids)
-    by_name = defaultdict(list)
-    for file in program.files:
-        by_name[file.path.rpartition("/")[2]].append(file.path)
-    tests = tuple(_test(test, builder, ids, by_name) for test in judged)
+    tests = tuple(_test(test, builder, sources) for test in judged)
     _check_covered(program, tests, sources, notes)
     try:
         startup = builder.build(list(batch.startup.values()))
@@ -109,16 +119,17 @@ def _account_for_files(sources: Sources, judged: list[Judged], notes: list[str])
         notes.append(f"Saved after the tests ran, so lines may be off: {some(sources.newer)}.")
 
 
-def _test(test: Judged, builder: TraceBuilder, ids: Ints, by_name: dict[str, list[str]]) -> TestRun:
+def _test(test: Judged, builder: TraceBuilder, sources: Sources) -> TestRun:
     first = test.observations[0] if test.observations else Observation(test.name, Path())
     try:
         trace = builder.build([seen.pieces for seen in test.observations])
     except ValueError as error:
         raise MalformedError(first.origin, None, f"In {test.name!r}: {error}") from error
-    outcome, deep = test.outcome, first.deep
+    outcome, deep, ids = test.outcome, first.deep, sources.ids
     failure = outcome.failure
-    if failure and outcome.stack:
-        failure = replace(failure, traceback=_traceback(outcome.stack, by_name))
+    if failure:
+        given = tuple(filter(None, map(sources.place, failure.traceback)))
+        failure = replace(failure, traceback=given or sources.traceback(outcome.stack))
     if deep:
         deep = replace(deep, steps=ids[deep.steps], startup_writers=ids[deep.startup_writers])
     return TestRun(
@@ -126,20 +137,12 @@ def _test(test: Judged, builder: TraceBuilder, ids: Ints, by_name: dict[str, lis
         outcome.verdict,
         trace,
         outcome.seconds,
-        first.place,
+        first.place and sources.place(first.place),
         failure,
         first.text,
         first.flaky,
         deep,
     )
-
-
-def _traceback(stack: str, by_name: dict[str, list[str]]) -> tuple[Place, ...]:
-    """The places in a printed stack trace whose file name is that of just one traced file."""
-    named = ((by_name.get(name, []), int(line)) for name, line in _PLACE.findall(stack))
-    places = [Place(paths[0], line) for paths, line in named if len(paths) == 1 and line]
-    innermost_first = re.search(r"\sat [^\s(]{1,500} ?\(", stack)  # As on the JVM and in Node.
-    return tuple(reversed(places) if innermost_first else places)
 
 
 def _check_covered(

@@ -1,5 +1,6 @@
 """Lays graphs between lines, such as Joern's, over the statements that the traces know."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,6 +12,9 @@ from faultlens.program.model import Dependence, Function, Program, SourceFile
 from faultlens.store.formats.batch import Graph, Node
 from faultlens.store.merging.paths import Workspace
 from faultlens.store.merging.sources import statements_by_line
+
+_WORD = re.compile(r"\w+")
+_CANDIDATES = 4
 
 
 def with_graphs(root: Path, program: Program, graphs: Sequence[Graph]) -> tuple[Program, list[str]]:
@@ -48,7 +52,7 @@ class _Places:
         workspace = Workspace(root, paths)
         self._file_of: dict[str, int] = {}
         for path in paths:
-            found = [path] if path in index_of else workspace.find(path, root / "graph")
+            found = [path] if path in index_of else workspace.find(path)
             if len(found) == 1 and found[0] in index_of:
                 self._file_of[path] = index_of[found[0]]
 
@@ -65,18 +69,21 @@ class _Places:
     def _file_with_code(self, nodes: list[Node]) -> int | None:
         """The one file that has most of a method's code on the right lines."""
         telling = [node for node in nodes if _squeezed(node.code)]
-        candidates = {file for node in telling for file in self._files_with_line[node.line]}
+        words = ((node.line, word) for node in telling for word in _WORD.findall(node.code)[:1])
+        votes = Counter(file for key in words for file in self._files_with_word.get(key, ()))
+        candidates = [file for file, _ in votes.most_common(_CANDIDATES)]
         scores = Counter({f: sum(self._holds(f, node) for node in telling) for f in candidates})
         best = [*scores.most_common(2), (-1, 0), (-1, 0)]
         # Not all of it: Joern rewrites some code, such as a loop over a collection.
         return best[0][0] if best[1][1] < best[0][1] > len(telling) / 2 else None
 
     @cached_property
-    def _files_with_line(self) -> dict[int, list[int]]:
+    def _files_with_word(self) -> dict[tuple[int, str], list[int]]:
         found = defaultdict(list)
-        for file, by_line in enumerate(self._by_line):
-            for line in by_line:
-                found[line].append(file)
+        for index, file in enumerate(self._program.files):
+            for line, row in enumerate(file.text.split("\n"), 1):
+                for word in set(_WORD.findall(row)):
+                    found[line, word].append(index)
         return found
 
     def _holds(self, file: int, node: Node) -> bool:

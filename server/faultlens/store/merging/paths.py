@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
 
 from faultlens.errors import FaultlensError
@@ -19,24 +19,25 @@ _MAX_PATH = 4096
 
 
 class Workspace:
-    def __init__(self, root: Path, paths: Iterable[str]) -> None:
+    def __init__(self, root: Path, paths: Iterable[str] = ()) -> None:
         """`paths` are all that will be asked for: together they show where the checkout was."""
         self._root = root.resolve()
+        self._has, self._bases = cache(self._is_file), cache(self._folders_above)
+        self.beside = lru_cache(4096)(self._beside)
         splits = (self._split(_plain(path)) for path in set(paths))
         self._votes = Counter(split[0] for split in splits if split)
         self._most_votes = max(self._votes.values(), default=0)
 
-    def find(self, written: str, origin: Path) -> list[str]:
-        """The files that a path in `origin` may mean, relative to the root."""
+    def find(self, written: str) -> list[str]:
+        """The files that a path may mean, relative to the root."""
         path = _plain(written)
         if not path or (_FOREIGN.search(path) and not path.startswith(f"{self._root}/")):
             return []
         if installed := _INSTALLED.match(path):
             return self._ending_in(path[installed.end() :])
         if not PureWindowsPath(path).anchor:
-            for base in self._bases(origin):
-                if self._has(joined := posixpath.normpath(f"{base}/{path}")):
-                    return [joined]
+            if self._has(path):
+                return [path]
             if found := self._ending_in(re.sub(r"^(\.\./)+", "", path)):
                 return found
         if split := self._split(path):
@@ -46,13 +47,22 @@ class Workspace:
                 return [rest]
         return []
 
-    def _bases(self, origin: Path) -> list[str]:
-        """The folders from a report's own up to the root."""
-        folder = origin.absolute().parent.resolve()
+    def _beside(self, written: str, report: Path) -> str:
+        """Two projects in one workspace may each mean their own file by src/main.c."""
+        path = _plain(written)
+        if PureWindowsPath(path).anchor:
+            return written
+        joined = (posixpath.normpath(f"{base}/{path}") for base in self._bases(report))
+        return next(filter(self._has, joined), written)
+
+    def _folders_above(self, report: Path) -> list[str]:
+        """From its own up to the root, but those of build products last."""
+        folder = report.absolute().parent.resolve()
         if not folder.is_relative_to(self._root):
             return ["."]
         relative = folder.relative_to(self._root)
-        return [base.as_posix() for base in (relative, *relative.parents)]
+        bases = sorted((relative, *relative.parents), key=lambda b: not _COPIES.isdisjoint(b.parts))
+        return [base.as_posix() for base in bases]
 
     def _split(self, path: str) -> tuple[str, str] | None:
         """A path as some prefix, and the longest rest that names a file in the workspace."""
@@ -68,10 +78,10 @@ class Workspace:
         found = sorted(f for f in same_name if f"/{f}".endswith(f"/{path}") and self._has(f))
         return [f for f in found if _COPIES.isdisjoint(f[: -len(path)].split("/"))] or found
 
-    def _has(self, path: str) -> bool:
+    def _is_file(self, path: str) -> bool:
         try:
-            return os.path.isfile(self._root / path) and bool(inside(self._root, path))
-        except FaultlensError:
+            return os.path.isfile(inside(self._root, path))
+        except (FaultlensError, OSError, RuntimeError, ValueError):
             return False
 
     @cached_property

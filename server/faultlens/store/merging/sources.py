@@ -4,6 +4,8 @@ import base64
 import hashlib
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,16 +18,22 @@ from faultlens.store.folder import inside
 from faultlens.store.formats.batch import Batch, DescribedFile, NamedFile
 from faultlens.store.formats.reading import MalformedError, read_text
 from faultlens.store.merging.paths import Workspace
+from faultlens.traces.model import Place
 
 _TEST_CODE = re.compile(
     r"(^|/)(tests?|__tests__|spec|testFixtures)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|[^/]*([_.](test|spec|unittest)|Tests?)\.\w+)$"
 )
+_PLACE = re.compile(r'(?<![\w-])([\w-]++\.\w++)(?::|", line )(\d{1,8})')
+_INNERMOST_FIRST = re.compile(r"\sat [^\s(]{1,500} ?\(")  # As on the JVM and in Node.
 _OTHER_VERSION = "Check out the version that was tested, or run the tests again."
 
 
 @dataclass
 class Sources:
+    root: Path
+    workspace: Workspace
+    texts: Mapping[str, str]
     ids: Ints  # For each mention, its statement; -1 if it has none.
     files: list[SourceFile] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)  # Paths that are not in the workspace.
@@ -33,20 +41,45 @@ class Sources:
     refused: list[tuple[str, list[int]]] = field(default_factory=list)
     newer: list[str] = field(default_factory=list)  # Files saved after their report was written.
     _size: int = 0
+    _paths: set[str] = field(default_factory=set)
+    _by_name: dict[str, list[str]] = field(default_factory=dict)
+
+    def text(self, path: str, origins: list[Path]) -> str:
+        if path in self.texts:
+            return self.texts[path]
+        text = read_text(self.root / path)
+        with suppress(OSError):  # A report may be replaced at any time.
+            if (self.root / path).stat().st_mtime > min(o.stat().st_mtime for o in origins):
+                self.newer.append(path)
+        return text
+
+    def place(self, place: Place) -> Place | None:
+        """A place that a producer gave, such as a test's, unless it is outside the workspace."""
+        found = [place.path] if place.path in self._paths else self.workspace.find(place.path)
+        return Place(found[0], place.line) if len(found) == 1 and place.line > 0 else None
+
+    def traceback(self, stack: str) -> tuple[Place, ...]:
+        """The places in a printed stack trace whose file name is that of just one traced file."""
+        named = ((self._by_name.get(name, []), int(line)) for name, line in _PLACE.findall(stack))
+        places = [Place(paths[0], line) for paths, line in named if len(paths) == 1 and line]
+        return tuple(reversed(places) if _INNERMOST_FIRST.search(stack) else places)
 
     def add(self, file: SourceFile) -> int:
         """Gives the id of the file's first statement."""
         self.files.append(file)
+        self._paths.add(file.path)
+        self._by_name.setdefault(file.path.rpartition("/")[2], []).append(file.path)
         self._size += len(file.statements)
         return self._size - len(file.statements)
 
 
-def find_sources(root: Path, batch: Batch) -> Sources:
-    workspace = Workspace(root, [*batch.described, *(path for _, path in batch.named)])
-    sources = Sources(np.full(batch.new_mention(), -1, dtype=np.int32))
+def find_sources(root: Path, batch: Batch, texts: Mapping[str, str]) -> Sources:
+    """`texts` has files as they were when these tests ran, where that is known."""
+    workspace = Workspace(root, [*batch.described, *batch.named])
+    sources = Sources(root, workspace, texts, np.full(batch.mentions, -1, dtype=np.int32))
     described: dict[str, tuple[SourceFile, int]] = {}
     for entry in batch.described.values():
-        file = _described(root, workspace, entry)
+        file = _described(entry, sources)
         if file.path not in described:
             described[file.path] = file, sources.add(file)
         known, offset = described[file.path]
@@ -56,9 +89,7 @@ def find_sources(root: Path, batch: Batch) -> Sources:
 
     by_path = defaultdict(list)
     for named in batch.named.values():
-        found = (
-            [named.path] if named.path in described else workspace.find(named.path, named.origin)
-        )
+        found = [named.path] if named.path in described else workspace.find(named.path)
         if len(found) == 1:
             by_path[found[0]].append(named)
         elif found:
@@ -68,7 +99,7 @@ def find_sources(root: Path, batch: Batch) -> Sources:
         else:
             sources.absent.append(named.path)
     for path, names in sorted(by_path.items()):
-        if placed := described.get(path) or _add_lines(root, path, names, sources):
+        if placed := described.get(path) or _add_lines(path, names, sources):
             at_line = statements_by_line(placed[0])
             for named in names:
                 found_ids = [at_line[n] + placed[1] if n in at_line else -1 for n in named.lines]
@@ -88,20 +119,21 @@ def statements_by_line(file: SourceFile) -> dict[int, int]:
     return found | {statement.line: index for index, statement in reversed(indexed)}
 
 
-def _described(root: Path, workspace: Workspace, entry: DescribedFile) -> SourceFile:
+def _described(entry: DescribedFile, sources: Sources) -> SourceFile:
     file = entry.file
-    found = workspace.find(file.path, entry.origin)
+    found = sources.workspace.find(file.path)
     try:
         if len(found) > 1:
             raise FaultlensError(f"{file.path} could be {found[0]} or {found[1]}.")
         if not found:
-            inside(root, file.path)
+            inside(sources.root, file.path)
             if not entry.has_text:
                 raise FaultlensError(f"{file.path} is not in the workspace.")
     except FaultlensError as error:
         raise MalformedError(entry.origin, None, error) from error
     path = found[0] if found else file.path
-    file = replace(file, path=path, text=file.text if entry.has_text else read_text(root / path))
+    text = file.text if entry.has_text else sources.text(path, [entry.origin])
+    file = replace(file, path=path, text=text)
     last = max((statement.end_line for statement in file.statements), default=0)
     if last > file.text.count("\n") + 1:
         raise MalformedError(entry.origin, None, f"{path} has no line {last}. {_OTHER_VERSION}")
@@ -109,10 +141,10 @@ def _described(root: Path, workspace: Workspace, entry: DescribedFile) -> Source
 
 
 def _add_lines(
-    root: Path, path: str, names: list[NamedFile], sources: Sources
+    path: str, names: list[NamedFile], sources: Sources
 ) -> tuple[SourceFile, int] | None:
     """Make each line that was named a statement."""
-    text = read_text(root / path)
+    text = sources.text(path, [named.origin for named in names])
     if not text.strip():
         return None  # Python runs line 1 of an empty __init__.py.
     rows = text.removesuffix("\n").split("\n")
@@ -122,8 +154,6 @@ def _add_lines(
             mentions = [mention for each in names for mention in each.lines.values()]
             sources.refused.append((f"{why} {_OTHER_VERSION}", mentions))
             return None
-    if any((root / path).stat().st_mtime > named.origin.stat().st_mtime for named in names):
-        sources.newer.append(path)
     lines = sorted({line for named in names for line in named.lines})
     owners = _owners(lines, names)
     functions = {name: index for index, name in enumerate(dict.fromkeys(owners))}
