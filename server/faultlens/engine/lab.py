@@ -43,9 +43,9 @@ class Lab:
         """Why it ended by itself, if it did."""
         return None if self._pytest.status is None else self._pytest.last_output.rpartition("\n")[2]
 
-    def tell(self, action: str, seconds: float, **fields: Any) -> None:
+    def tell(self, action: str, **fields: Any) -> None:
         """Queue a command whose answers are of no interest."""
-        self._send({"do": action, "seconds": seconds, "silent": True, **fields})
+        self._send({"do": action, "seconds": 0, "silent": True, **fields})
 
     def ask(
         self, action: str, deadline: float, observer: Observer, **fields: Any

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from faultlens.program.model import Floats
 from faultlens.rankers.evidence import Evidence
+from faultlens.rankers.fused.ranker import promise
 from faultlens.rankers.fused.study import Study
 from faultlens.traces.model import TestRun
 
@@ -20,17 +20,19 @@ _LITERAL = re.compile(r"None|True|False|-?\d+|b?['\"].{0,200}")
 
 
 class Plan:
-    """For the first failing test of some evidence, given a score for each candidate."""
+    """For the first failing test of some evidence."""
 
-    def __init__(self, evidence: Evidence, scores: Floats) -> None:
+    def __init__(self, evidence: Evidence) -> None:
         self._study = study = Study(evidence)
         self._evidence = evidence
         self._failing = study.sample[0]
         self.test = evidence.failing[self._failing]
         neighbours = study.neighbours
         ran = neighbours.ran(self._failing)
-        self._suspects = [i for i in np.argsort(-scores, kind="stable").tolist() if ran[i]]
-        self._scores = scores
+        self._suspects = [i for i in np.argsort(-promise(study), kind="stable").tolist() if ran[i]]
+        by_candidate = np.argsort(neighbours.candidates, kind="stable")
+        self._sorted_candidates = neighbours.candidates[by_candidate]
+        self._sorted_tests = neighbours.tests[by_candidate]
 
         # Collecting a test file takes time, so only those of the nearest tests are used.
         nearest = neighbours.nearest(self._failing).tolist()
@@ -55,29 +57,32 @@ class Plan:
 
     def statements(
         self, times: dict[tuple[str, int], int], earlier: dict[int, str]
-    ) -> list[dict[str, Any]]:
-        """What the lab needs to edit the likeliest suspects. `times` counts the test's steps."""
-        program, planned = self._study.program, []
+    ) -> dict[int, dict[str, Any]]:
+        """What the lab needs to edit the likeliest suspects, by id, best first.
+
+        `times` counts the test's steps, and `earlier` holds the lines that the user replaced.
+        """
+        program, planned = self._study.program, {}
         types, variables, passing = self._hints()
         for suspect in self._suspects:
             statement = self._study.ids[suspect]
             index = statement - int(program.offsets[program.file_of[statement]])
-            if count := times.get((program.file(statement).path, index)):
+            count = times.get((program.file(statement).path, index))
+            if count and (len(planned) < _MOST_SUSPECTS or statement in earlier):
                 local = variables[int(program.function_of[statement])]
+                hints = count, types[statement], local, passing[statement], earlier.get(statement)
                 runners = self._runners(suspect)[:_MOST_NEIGHBOURS]
-                planned.append({
+                planned[statement] = {
                     "path": program.file(statement).path,
                     "index": index,
-                    "hints": (count, types[statement], local, passing[statement], earlier.get(statement)),
+                    "hints": hints,
                     "neighbours": [self._evidence.passing[runner].name for runner in runners],
-                })  # fmt: skip
-            if len(planned) == _MOST_SUSPECTS:
-                break
+                }
         return planned
 
     def _runners(self, suspect: int) -> list[int]:
-        neighbours = self._study.neighbours
-        runners = set(neighbours.tests[neighbours.candidates == suspect].tolist())
+        start, end = self._sorted_candidates.searchsorted([suspect, suspect + 1])
+        runners = set(self._sorted_tests[start:end].tolist())
         return [index for index in self._nearest if index in runners]
 
     def _hints(self) -> tuple[Any, Any, Any]:

@@ -114,6 +114,11 @@ class _Ranking:
         ]
         failing = [test for test in run.tests if test.verdict == "failed"]
         muted = muted_tests(self._root) if failing else set()
+        shown = [*suspects, *(suspect for group in groups for suspect in group.suspects)]
+        links = [link for s in shown for link in (*s.chain, s.divergence) if link]
+        paths = {each.span.path for each in (*shown, *links)} | {
+            t.place.path for t in failing if t.place
+        }
         notes = [*run.notes, *self._notes, *(n for group in self._groups for n in group.notes)]
         return Report(
             ranker=self._settings.ranker,
@@ -123,7 +128,7 @@ class _Ranking:
             failing=tuple(_failing(test, test.name in muted) for test in failing),
             notes=tuple(dict.fromkeys(notes)),
             provisional=run.provisional,
-            sources={file.path: file.text for file in run.program.files},
+            sources={file.path: file.text for file in run.program.files if file.path in paths},
         )
 
     def _best_of(self, group: _RankedGroup) -> tuple[Suspect, ...]:

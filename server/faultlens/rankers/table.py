@@ -7,6 +7,7 @@ from faultlens.rankers.fused.ranker import fused
 from faultlens.rankers.ngrams import models
 from faultlens.rankers.rankcp import rankcp
 from faultlens.rankers.sober import sober
+from faultlens.rankers.transitions import cause_transitions
 
 RANKERS: dict[str, Ranker] = {
     "fused": fused,
@@ -17,6 +18,7 @@ RANKERS: dict[str, Ranker] = {
     "unigram": models.unigram,
     "rankcp": rankcp,
     "sober": sober,
+    "cause-transitions": cause_transitions,
     "tarantula": spectra.tarantula,
     "ochiai": spectra.ochiai,
     "dstar": spectra.dstar,

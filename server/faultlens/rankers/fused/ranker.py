@@ -26,9 +26,8 @@ def fused(evidence: Evidence) -> Scores:
     return Scores(probabilities, reasons.headline, tuple(notes), True, reasons.details)
 
 
-def promise(evidence: Evidence) -> Floats:
+def promise(study: Study) -> Floats:
     """A quicker estimate of the same probabilities, for deciding where to look next."""
-    study = Study(evidence)
     signals = _signals(study, (group for group in GROUPS if group not in _SLOW_GROUPS))
     return _probabilities(study, signals, [*signals, *_SLOW_GROUPS])
 

@@ -63,8 +63,8 @@ _CONVERSIONS = {
     "set": ("sorted({})",),
     "": ("str({})", "list({})"),
 }
-_ORDER = """undo force delete occurrence operand unwrap handler guard comparison number boolean string
-    arithmetic argument related exit value convert variable""".split()  # noqa: SIM905
+_ORDER = """undo force delete occurrence operand unwrap handler guard comparison number boolean
+    string arithmetic argument related exit value convert variable""".split()  # noqa: SIM905
 
 
 class Stretch(NamedTuple):
@@ -83,6 +83,7 @@ class Edit(NamedTuple):
     node: Any  # What is replaced.
     text: str
     occurrence: int = 0  # From 1, for text that calls `NOW`.
+    variable: str = ""
 
 
 class Hints(NamedTuple):
@@ -131,11 +132,10 @@ class _Editor:
             description = f"with `{name}` as in a passing run"
             if node is scope and (body := outline.executed(scope)):
                 text = f"{name} = {literal}\n{' ' * body[0].col_offset}{self._text(body[0])}"
-                yield Edit("value", "value", description, body[0], text)
+                yield Edit("value", "value", description, body[0], text, variable=name)
             elif "body" not in node._fields:
-                yield Edit(
-                    "value", "value", description, node, f"{self._text(node)}; {name} = {literal}"
-                )
+                text = f"{self._text(node)}; {name} = {literal}"
+                yield Edit("value", "value", description, node, text, variable=name)
 
     def undo(self, node: Any) -> Iterator[Edit]:
         if self._hints.earlier is not None:

@@ -6,6 +6,7 @@ test unedited. If that has changed, an edit left something behind, and each is t
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
@@ -20,6 +21,7 @@ from .reruns import Ending, Reruns
 from .syntax import File, Files
 from .workers import Answer, Job, Workers, processor_time_limit
 
+_WIDTH = min(os.cpu_count() or 1, 8)
 _LARGEST_BATCH = 24
 _BATCH_SECONDS = 0.15
 
@@ -63,13 +65,13 @@ class Trials:
             return
         # The likelier a statement, the more of its edits come before another's first.
         ranked = [
-            (0 if trial.edit.operator == "undo" else (rank + 4) * (turn + 2), trial)
+            (0 if trial.edit.operator == self._plan["first"] else (rank + 4) * (turn + 2), trial)
             for rank, statement in enumerate(self._plan["statements"])
             for turn, trial in enumerate(self._trials(statement))
         ]
         self._waiting.extend(trial for _, trial in sorted(ranked, key=lambda pair: pair[0]))
         while (self._waiting or self._alone) and monotonic() < deadline:
-            for job, answer in self._workers.run(self._jobs(), self._plan["width"], deadline):
+            for job, answer in self._workers.run(self._jobs(), _WIDTH, deadline):
                 yield from self._results(job.label, answer)
 
     def verify(self, deadline: float) -> Iterator[Answer]:
@@ -174,5 +176,6 @@ def _describe(trial: _Trial) -> Answer:
         "kind": edit.kind,
         "operator": edit.operator,
         "description": edit.description,
+        "variable": edit.variable,
         "replacement": spliced(trial.file, edit, first, last) if is_within else None,
     }

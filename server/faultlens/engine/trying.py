@@ -1,0 +1,84 @@
+"""The trials for one group of failures."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
+from rapidfuzz.distance import Indel
+
+from faultlens.engine.edits import before_edits
+from faultlens.engine.planning import Plan
+from faultlens.engine.refinement import Refinement
+from faultlens.rankers.evidence import Evidence
+from faultlens.traces.depth import Trial
+
+_MOST_VERIFIED = 2
+_SHARE_FOR_VERIFYING = 0.1
+
+
+def try_changes(work: Refinement, evidence: Evidence, deadline: float) -> None:
+    plan = Plan(evidence)
+    rerun = work.reruns[plan.test.name]
+    times = {(path, index): count for path, index, count in rerun["times"]}
+    statements = plan.statements(times, before_edits(work.root, work.run))
+    ids = {(each["path"], each["index"]): statement for statement, each in statements.items()}
+    command = {
+        "test": plan.test.name,
+        "usual": rerun["ending"],
+        "failing": [test.name for test in evidence.failing],
+        "first": "value" if work.settings.ranker == "cause-transitions" else "undo",
+        "unconfined": work.settings.unconfined_trials,
+    }
+    tests = sorted({name for each in statements.values() for name in each["neighbours"]})
+    until = deadline - _SHARE_FOR_VERIFYING * (deadline - time.monotonic())
+    for answer in work.ask(
+        "trials", until, statements=[*statements.values()], tests=tests, **command
+    ):
+        if "refused" in answer:
+            work.note(answer["refused"])
+        else:
+            trial = _trial(answer, ids[answer["path"], answer["index"]], rerun["ending"][-1])
+            work.run = replace(work.run, trials=(*work.run.trials, trial))
+
+    hopeful: dict[int, Trial] = {}
+    for trial in work.run.trials:
+        is_clean = trial.outcome == "passed" and not trial.broke and not trial.still_failing
+        if is_clean and trial.replacement is not None and trial.test == plan.test.name:
+            hopeful.setdefault(trial.statement, trial)
+    for statement in [s for s in statements if s in hopeful][:_MOST_VERIFIED]:
+        _verify(work, hopeful[statement], statements[statement], command, deadline)
+
+
+def _verify(
+    work: Refinement,
+    trial: Trial,
+    planned: dict[str, Any],
+    command: dict[str, Any],
+    deadline: float,
+) -> None:
+    """Before an edit is offered, every test that runs its statement must pass with it."""
+    runners = [
+        test
+        for test in work.run.tests
+        if test.verdict != "skipped"
+        and test.name != trial.test
+        and trial.statement in test.trace.covered
+    ]
+    if sum(test.seconds + 0.001 for test in runners) > deadline - time.monotonic():
+        return
+    names = [test.name for test in runners]
+    fields = {"statements": [planned | {"neighbours": names}], "replacement": trial.replacement}
+    for answer in work.ask("verify", deadline, tests=names, **fields, **command):
+        if answer.get("complete"):
+            verified = structs.replace(trial, complete=True, checked=len(names))
+            trials = tuple(verified if each is trial else each for each in work.run.trials)
+            work.run = replace(work.run, trials=trials)
+
+
+def _trial(answer: dict[str, Any], statement: int, before: list[str]) -> Trial:
+    after, closer = answer.get("compared", ()), 0.0
+    if len(before) == len(after) == 2:
+        closer = Indel.normalized_similarity(*after) - Indel.normalized_similarity(*before)
+    told = {name: answer[name] for name in Trial.__struct_fields__ if name in answer}
+    return Trial(statement=statement, closer=closer, **told)
