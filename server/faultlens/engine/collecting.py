@@ -5,123 +5,171 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
+from faultlens.engine.caching import with_cached_work
 from faultlens.engine.catalog import Catalog
-from faultlens.engine.digest import Segment, digest
+from faultlens.engine.digest import Segment, digest, is_cut_short, merged
+from faultlens.engine.failing import stack_at_end, with_text
 from faultlens.engine.report import Progress
+from faultlens.engine.segments import box_segments, segments_of
 from faultlens.engine.spools import Message
-from faultlens.program.model import Ints, Program
-from faultlens.recorder import wire
+from faultlens.program.model import ints
 from faultlens.traces.model import Failure, Place, Run, TestRun, Trace
 
 _PASSING_EVENTS_PER_FUNCTION = 512
+_REMEMBERED_TRACES = 256
 
 
 class Collector:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, test_timeout: float) -> None:
         self.catalog = catalog
-        self.has_started = False
-        self.status: int | None = None
-        self.broken_collectors: list[str] = []
-        self._total = self._done = self._failed = 0
+        self.verdicts: dict[str, str] = {}
+        self.failing: dict[str, None] = {}
+        self.collectors: set[str] = set()  # Files that failed to load, which count as tests.
+        self.lacks_end: set[str] = set()  # Failing tests whose last steps were not recorded.
+        self.notes: dict[str, None] = {}
+        self.timeout = Failure("timeout", message=f"It ran for more than {test_timeout:g} s.")
+        self._total = 0
+        self._arrived: list[Message] = []
         self._undigested: deque[Message] = deque()
         self._tests: dict[str, TestRun] = {}
-        self._startup: list[Segment] = []
+        self._startup: dict[bytes, Segment] = {}
         self._fixtures: dict[tuple[str, str], Trace] = {}
-        self._notes: dict[str, None] = {}
+        self._cache_hits: dict[str, list[int]] = {}
+        self._recent: dict[object, Trace] = {}
 
     @property
     def progress(self) -> Progress:
         stage: Any = "testing" if self._total else "collecting"
-        return Progress(stage, self._done, self._total, self._failed)
+        done = min(len(self.verdicts) - len(self.collectors), self._total)
+        return Progress(stage, done, self._total, len(self.failing))
 
-    def accept(self, message: Message) -> None:
-        fields = message.fields
-        match message.kind:
-            case "started":
-                self.has_started = True
-            case "source":
-                self.catalog.announce(message)
-            case "note":
-                self._notes[fields["text"]] = None
-            case "collected":
-                self._total = self._total or fields["count"]
-            case "finished":
-                self.status = fields["status"]
-            case "startup" | "fixture":
-                self._undigested.append(message)
-            case "test":
-                self._undigested.append(message)
-                self._done += not fields["is_collector"]
-                self._failed += fields["verdict"] == "failed"
-                if fields["is_collector"]:
-                    self.broken_collectors.append(fields["name"])
+    @property
+    def has_failures_ready(self) -> bool:
+        """Whether `run` would hold a failure, and return without waiting."""
+        return self.catalog.is_ready and any(name in self._tests for name in self.failing)
+
+    def accept(self, messages: list[Message]) -> None:
+        """Take one reading of all spools.
+
+        Events wait for the next, which is sure to hold the sources of the subprocesses in them.
+        """
+        self._undigested += self._arrived
+        self._arrived = []
+        for message in messages:
+            match message.kind:
+                case "source":
+                    self.catalog.announce(message)
+                case "forked":
+                    self.catalog.fork(message)
+                case "note":
+                    self.notes[message.fields["text"]] = None
+                case "collected":
+                    self._total = self._total or message.fields["count"]
+                case "startup" | "fixture":
+                    self._arrived.append(message)
+                case "test":
+                    self._arrived.append(message)
+                    self._count(message.fields, message.fields["verdict"])
+
+    def lose(self, begin: Message, failure: Failure, seconds: float, box: bytes | None) -> None:
+        """Record a test that its process did not outlive."""
+        self.digest_pending()
+        name, place = begin.fields["name"], begin.fields.get("place")
+        segments = box_segments(
+            np.frombuffer(box or b"", np.int32), begin.process, self.catalog, True
+        )
+        trace = digest(segments, self.catalog.function_of, None)
+        failure = replace(failure, traceback=stack_at_end(trace, self.catalog.program))
+        self._count(begin.fields, "failed")
+        self._store(TestRun(name, "failed", trace, seconds, place and Place(*place), failure))
+        if box is None:
+            self.lacks_end.add(name)
 
     def digest_pending(self) -> None:
         while self._undigested:
             message = self._undigested.popleft()
-            if message.kind == "startup":
-                self._startup += self._segments(message)
+            if message.kind == "startup":  # Workers and subprocesses repeat each other here.
+                for segment in segments_of(message, self.catalog):
+                    self._startup.setdefault(segment.events.tobytes(), segment)
             elif message.kind == "fixture":
-                trace = digest(self._segments(message), 0, self.catalog.function_of, None)
+                parts = [s._replace(is_ordered=False) for s in segments_of(message, self.catalog)]
+                trace = digest(parts, self.catalog.function_of, None)
                 self._fixtures[message.process, message.fields["name"]] = trace
             else:
-                self._tests[message.fields["name"]] = self._test(message)
+                self._add_test(message)
 
     def run(self) -> Run:
         self.digest_pending()
         program = self.catalog.program
-        startup = digest(self._startup, len(self._startup), program.function_of, None)
-        tests = tuple(_with_text(test, program) for test in self._tests.values())
-        return Run(program, tests, startup, notes=tuple(self._notes))
+        startup = digest(list(self._startup.values()), program.function_of, None)
+        tests = [with_text(test, program) for test in self._tests.values()]
+        tests = with_cached_work(program, startup, tests, self._cache_hits)
+        changed = [
+            f"{path} changed during the run. What ran after that was not recorded."
+            for path in sorted(self.catalog.changed)
+        ]
+        return Run(program, tuple(tests), startup, notes=(*self.notes, *changed))
 
-    def _test(self, message: Message) -> TestRun:
+    def seconds(self, name: str) -> float:
+        return self._tests[name].seconds
+
+    def _count(self, fields: dict[str, Any], verdict: str) -> None:
+        name = fields["name"]
+        if name not in self.failing:
+            self.verdicts[name] = verdict
+        if verdict == "failed":
+            self.failing[name] = None
+        if fields["is_collector"]:
+            self.collectors.add(name)
+
+    def _add_test(self, message: Message) -> None:
         fields = message.fields
-        limit = None if fields["verdict"] == "failed" else _PASSING_EVENTS_PER_FUNCTION
-        trace = digest(self._segments(message), fields["ordered"], self.catalog.function_of, limit)
-        if shared := [self._fixtures[message.process, name] for name in fields["fixtures"]]:
-            trace = msgspec.structs.replace(
-                trace,
-                covered=_union([part.covered for part in (trace, *shared)]),
-                branches=_union([part.branches for part in (trace, *shared)]),
+        name, failure = fields["name"], fields["failure"]
+        trace = self._trace(message)
+        keys = [(message.process, fixture) for fixture in fields["fixtures"]]
+        trace = merged(trace, [self._fixtures[key] for key in keys if key in self._fixtures])
+        if fields["caches"]:
+            hits = self.catalog.ids(message.process, ints(fields["caches"]))
+            self._cache_hits[name] = hits.tolist()
+        if failure:
+            failure = msgspec.convert(failure, Failure)
+            if failure.kind == "timeout":
+                failure = replace(self.timeout, traceback=failure.traceback)
+                self.lacks_end.discard(name)  # The same wait again would show nothing new.
+        place = Place(*fields["place"]) if "place" in fields else None
+        self._store(TestRun(name, fields["verdict"], trace, fields["seconds"], place, failure))
+
+    def _trace(self, message: Message) -> Trace:
+        if message.fields["verdict"] == "failed":
+            segments = segments_of(message, self.catalog)
+            if is_cut_short(segments):
+                self.lacks_end.add(message.fields["name"])
+            return digest(segments, self.catalog.function_of, None)
+        # The cases of a parametrized test often take the very same path.
+        key = message.process, repr(message.fields["parts"]), message.payload
+        trace = self._recent.get(key)
+        if trace is None:
+            segments = segments_of(message, self.catalog)
+            trace = digest(segments, self.catalog.function_of, _PASSING_EVENTS_PER_FUNCTION)
+            if len(self._recent) == _REMEMBERED_TRACES:
+                self._recent.clear()
+            if len(message.payload) < 1 << 16:
+                self._recent[key] = trace
+        return trace
+
+    def _store(self, test: TestRun) -> None:
+        """A failure stands as it first happened. A second take can only improve its trace."""
+        first = self._tests.get(test.name)
+        if first and first.failure:
+            if not test.failure and first.failure.kind in ("assertion", "exception"):
+                return
+            traceback = first.failure.traceback or (test.failure or first.failure).traceback
+            test = replace(
+                first,
+                trace=merged(test.trace, [first.trace]),
+                place=first.place or test.place,
+                failure=replace(first.failure, traceback=traceback),
             )
-        return TestRun(
-            fields["name"],
-            fields["verdict"],
-            trace,
-            fields["seconds"],
-            Place(*fields["place"]) if fields["place"] else None,
-            msgspec.convert(fields["failure"], Failure) if fields["failure"] else None,
-        )
-
-    def _segments(self, message: Message) -> list[Segment]:
-        segments, position = [], 0
-        for event_bytes, tag_bytes in message.fields["sizes"]:
-            events = np.frombuffer(message.payload, np.int32, event_bytes // 4, position)
-            tags = np.frombuffer(message.payload, np.uint64, tag_bytes // 8, position + event_bytes)
-            segments.append(
-                Segment(self.catalog.ids(message.process, events, wire.KIND_BITS), tags)
-            )
-            position += event_bytes + tag_bytes
-        return segments
-
-
-def _union(parts: list[Ints]) -> Ints:
-    return np.unique(np.concatenate(parts))
-
-
-def _with_text(test: TestRun, program: Program) -> TestRun:
-    """Add the source of a failing test, and of its statement that failed."""
-    if test.failure is None or test.place is None:
-        return test
-    on_traceback = (p for p in test.failure.traceback if p.path == test.place.path)
-    failed_at = next(on_traceback, None)
-    found = program.statements_at(failed_at.path, failed_at.line) if failed_at else []
-    if not found:
-        return test
-    function = np.flatnonzero(program.function_of == program.function_of[found[-1]])
-    first = program.statements[function[0]].line
-    lines = program.file(found[-1]).text.split("\n")
-    text = "\n".join(lines[first - 1 : program.statements[function[-1]].end_line])
-    failure = msgspec.structs.replace(test.failure, check=program.source(found[-1]))
-    return msgspec.structs.replace(test, text=text, failure=failure)
+        self._tests[test.name] = test

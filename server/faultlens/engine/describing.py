@@ -22,9 +22,13 @@ class Describer:
         self._cache = make_folder(root, "cache", "programs")
         self._process: subprocess.Popen[bytes] | None = None
         self._queue = ThreadPoolExecutor(max_workers=1)
+        self._asked: dict[tuple[str, str, bool], Future[SourceFile]] = {}
 
     def describe(self, path: str, text: str, is_test: bool) -> Future[SourceFile]:
-        return self._queue.submit(self._describe, path, text, is_test)
+        key = path, text, is_test
+        if key not in self._asked:
+            self._asked[key] = self._queue.submit(self._describe, *key)
+        return self._asked[key]
 
     def close(self) -> None:
         self._queue.shutdown(cancel_futures=True)
@@ -44,6 +48,7 @@ class Describer:
             answer = self._ask(request)
             described = msgspec.json.decode(answer, type=SourceFile)
             with suppress(OSError):
+                cached.unlink(missing_ok=True)  # It could be a link to another file.
                 cached.write_bytes(key + answer)
         return msgspec.structs.replace(described, text=text, is_test=is_test)
 

@@ -10,7 +10,6 @@ from faultlens.program.model import Ints, Mask, ints
 from faultlens.recorder import wire
 from faultlens.traces.model import Trace
 
-_KIND_MASK = (1 << wire.KIND_BITS) - 1
 Indices = NDArray[np.intp]
 
 
@@ -19,25 +18,43 @@ class Segment(NamedTuple):
 
     events: Ints
     tags: NDArray[np.uint64]
+    is_ordered: bool = True  # Otherwise it counts only as coverage.
 
 
-def digest(
-    segments: Sequence[Segment], ordered: int, function_of: Ints, per_function: int | None
-) -> Trace:
-    """The first `ordered` segments give the order, with at most so many events a function."""
+def digest(segments: Sequence[Segment], function_of: Ints, per_function: int | None) -> Trace:
+    """The order holds at most so many events of each function."""
     events = np.concatenate([ints(), *(segment.events for segment in segments)])
     distinct = _distinct(events, len(function_of) << wire.KIND_BITS)
-    statements, kinds = distinct >> wire.KIND_BITS, distinct & _KIND_MASK
+    statements, kinds = distinct >> wire.KIND_BITS, distinct & wire.KIND_MASK
     is_outcome = (kinds == wire.TRUE) | (kinds == wire.FALSE)
     branches = np.sort(2 * statements[is_outcome] + (kinds[is_outcome] == wire.TRUE))
-    orders = [_order(s, function_of, per_function) for s in segments[:ordered] if len(s.events)]
+    ordered = [segment for segment in segments if segment.is_ordered and len(segment.events)]
+    orders = [_order(segment, function_of, per_function) for segment in ordered]
     return Trace(statements[kinds <= wire.ENTER], branches, *_joined(orders))
+
+
+def merged(trace: Trace, others: Sequence[Trace]) -> Trace:
+    """A trace that also covers what some others do."""
+    if not others:
+        return trace
+    covered = _sorted_set(np.concatenate([part.covered for part in (trace, *others)]))
+    branches = _sorted_set(np.concatenate([part.branches for part in (trace, *others)]))
+    return Trace(covered, branches, trace.steps, trace.frames, trace.callers)
+
+
+def is_cut_short(segments: Sequence[Segment]) -> bool:
+    """Whether the recorder muted a function before the order ended."""
+    return any(s.is_ordered and (s.events & wire.KIND_MASK == wire.MUTE).any() for s in segments)
+
+
+def _sorted_set(values: Ints) -> Ints:
+    ordered = np.sort(values)
+    return ordered[_starts(ordered)]
 
 
 def _distinct(values: Ints, limit: int) -> Ints:
     if len(values) * 16 < limit:
-        ordered = np.sort(values)
-        return ordered[_starts(ordered)]
+        return _sorted_set(values)
     seen = np.zeros(limit, dtype=np.bool_)
     seen[values] = True
     return np.flatnonzero(seen).astype(np.int32)
@@ -58,7 +75,7 @@ def _joined(orders: list[tuple[Ints, Ints, Ints]]) -> tuple[Ints, Ints, Ints]:
 
 
 def _order(segment: Segment, function_of: Ints, limit: int | None) -> tuple[Ints, Ints, Ints]:
-    kinds = (segment.events & _KIND_MASK).astype(np.int8)
+    kinds = segment.events & wire.KIND_MASK
     events = segment.events[(kinds <= wire.LEAVE) | (kinds >= wire.TAG)]
     functions = function_of[events >> wire.KIND_BITS]
     if functions.max(initial=0) < 1 << 15:
@@ -66,8 +83,8 @@ def _order(segment: Segment, function_of: Ints, limit: int | None) -> tuple[Ints
     by_function = _bounded(np.argsort(functions, kind="stable"), functions, events, limit)
 
     # From here on, events stand in order of function first, and of time second.
-    kinds = events[by_function] & _KIND_MASK
-    groups = np.cumsum(_starts(functions[by_function]))
+    kinds = events[by_function] & wire.KIND_MASK
+    groups = np.cumsum(_starts(functions[by_function]), dtype=np.intp)
     if len(segment.tags):
         by_function, kinds, groups = _split_by_tag(segment, events, by_function, kinds, groups)
     depths = np.cumsum(kinds == wire.ENTER) - np.cumsum(kinds == wire.LEAVE) + (kinds == wire.LEAVE)
@@ -84,7 +101,7 @@ def _order(segment: Segment, function_of: Ints, limit: int | None) -> tuple[Ints
 
 def _bounded(by_function: Indices, functions: Ints, events: Ints, limit: int | None) -> Indices:
     """Drop each function's events past the limit, and from where the recorder muted it."""
-    mutes = np.flatnonzero(events & _KIND_MASK == wire.MUTE)
+    mutes = np.flatnonzero(events & wire.KIND_MASK == wire.MUTE)
     if len(mutes):
         muted_at = np.full(int(functions.max()) + 1, len(events))
         np.minimum.at(muted_at, functions[mutes], mutes)
@@ -101,7 +118,7 @@ def _split_by_tag(
     segment: Segment, events: Ints, by_function: Indices, kinds: Ints, groups: Indices
 ) -> tuple[Indices, Ints, Indices]:
     """Give each generator's frame a group of its own, and drop the events that held the tags."""
-    is_tag = events & _KIND_MASK == wire.TAG
+    is_tag = events & wire.KIND_MASK == wire.TAG
     latest = np.clip(np.cumsum(is_tag)[by_function] - 1, 0, len(segment.tags) - 1)
     is_tagged = np.zeros(len(groups) + 1, dtype=np.bool_)
     is_tagged[groups[kinds == wire.TAG]] = True
@@ -117,7 +134,7 @@ def _split_by_tag(
 
 def _link(events: Ints, kept: Mask, opened_at: Indices) -> tuple[Ints, Ints, Ints]:
     """Number the frames, and find the step that called each."""
-    kinds = events & _KIND_MASK
+    kinds = events & wire.KIND_MASK
     is_step = kept & (kinds <= wire.ENTER)
     openings = opened_at[is_step]
     opens_frame = np.zeros(len(events), dtype=np.bool_)

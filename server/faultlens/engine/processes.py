@@ -16,12 +16,12 @@ from faultlens.errors import FaultlensError
 from faultlens.recorder import wire
 
 _BOOT = Path(recorder.__file__).with_name("boot")
+_OURS = (wire.SPOOL_VARIABLE, wire.ROOT_VARIABLE, wire.OWNER_VARIABLE, wire.PLAN_VARIABLE)
 
 
 def recorder_environment() -> dict[str, str]:
     """The environment in which `faultlens_recorder` can be imported."""
-    ours = (wire.SPOOL_VARIABLE, wire.ROOT_VARIABLE)
-    environment = {name: value for name, value in os.environ.items() if name not in ours}
+    environment = {name: value for name, value in os.environ.items() if name not in _OURS}
     paths = filter(None, [str(_BOOT), os.environ.get("PYTHONPATH")])
     return environment | {"PYTHONPATH": os.pathsep.join(paths)}
 
@@ -43,7 +43,7 @@ class Pytest:
             self._process = subprocess.Popen(
                 [python, "-m", "pytest", *arguments],
                 cwd=root,
-                env={**recorder_environment(), **places, **(variables or {})},
+                env={**recorder_environment(), **_activated(python), **places, **(variables or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -52,6 +52,8 @@ class Pytest:
         except OSError as error:
             message = f"Cannot start {python}: {error.strerror}."
             raise FaultlensError(message, "no-interpreter") from error
+        self._guard = _start_guard(self._process.pid)
+        self._has_ended = False
         self._recent: deque[str] = deque(maxlen=200)
         self._pump = threading.Thread(target=self._forward, args=(output,), daemon=True)
         self._pump.start()
@@ -64,13 +66,32 @@ class Pytest:
     def last_output(self) -> str:
         return "\n".join("".join(self._recent).strip().splitlines()[-20:])
 
-    def end(self) -> None:
+    def signal(self, pid: int, name: str) -> bool:
+        """Send a signal to this process or one of its workers, if that can be done."""
         if sys.platform == "win32":
-            command = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
-            subprocess.run(command, capture_output=True, check=False)
+            return False
+        with suppress(OSError):
+            if os.getpgid(pid) == self._process.pid:  # Not a stranger with a dead worker's id.
+                os.kill(pid, signal.Signals[name])
+                return True
+        return False
+
+    def end(self) -> None:
+        if self._has_ended:
+            return
+        self._has_ended = True
+        if sys.platform == "win32":
+            if self.status is None:
+                command = ["taskkill", "/F", "/T", "/PID", str(self._process.pid)]
+                subprocess.run(command, capture_output=True, check=False)
         else:
+            if self.status is None:
+                _kill_descendants(self._process.pid)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
+        if self._guard:
+            self._guard.kill()
+            self._guard.communicate()
         self._process.wait()
         self._pump.join(timeout=1)  # A process that left the group may still hold the pipe.
 
@@ -81,3 +102,33 @@ class Pytest:
             while chunk := os.read(pipe.fileno(), 1 << 16):
                 self._recent.append(text := decoder.decode(chunk))
                 output(text)
+
+
+def _activated(python: Path) -> dict[str, str]:
+    """Tests run the project's own scripts by name, as they can in an activated environment."""
+    if not (python.parent.parent / "pyvenv.cfg").exists():
+        return {}
+    return {"PATH": os.pathsep.join([str(python.parent), *os.get_exec_path()])}
+
+
+def _start_guard(group: int) -> subprocess.Popen[bytes] | None:
+    """A shell that ends the tests once its input closes, as it does if Faultlens is killed."""
+    if sys.platform == "win32":
+        return None
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _kill_descendants(pid: int) -> None:
+    """Those that have left the process group too."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()

@@ -1,71 +1,127 @@
-"""Following one pytest run to its end."""
+"""Recording a suite to its end, through crashes and hangs."""
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from faultlens.engine.collecting import Collector
-from faultlens.engine.observer import Observer
-from faultlens.engine.processes import Pytest
-from faultlens.engine.spools import SpoolReader
+from faultlens.engine.passes import Pass, Plan
+from faultlens.engine.settings import Settings
 from faultlens.errors import FaultlensError
-from faultlens.traces.model import Run
+from faultlens.recorder import wire
+from faultlens.recorder.blackbox import read_box
+from faultlens.traces.model import Failure, Run
 
-_POLL_SECONDS = 0.01
+_MOST_RESTARTS = 50
+_FINISHED = (0, 1, 5)  # Pytest's statuses when it has run all that there was to run.
+_SLOWDOWN_KEEPING_END = 4
 
 
-def record(
-    pytest: Pytest,
-    python: Path,
-    spools: Path,
-    collector: Collector,
-    observer: Observer,
-    on_failure: Callable[[], None],
-) -> Run:
-    reader, shown = SpoolReader(spools), None
-    while True:
-        observer.check_cancelled()
-        has_ended = pytest.status is not None
-        for message in reader.read():
-            collector.accept(message)
-        if collector.progress != shown:
-            observer.progress(shown := collector.progress)
-            if shown.failed:
-                on_failure()
+def follow(current: Pass, collector: Collector, on_news: Callable[[], None]) -> None:
+    for messages in current.follow():
+        collector.accept(messages)
         if collector.catalog.is_ready:
             collector.digest_pending()
-        if has_ended:
-            break
-        time.sleep(_POLL_SECONDS)
-    pytest.end()
-    run = collector.run()
-    _check(run, collector, pytest.last_output, python)
-    return run
+        on_news()
 
 
-def _check(run: Run, collector: Collector, output: str, python: Path) -> None:
-    """Refuse a recording that would pass for a success, or give a ranking of nothing."""
-    if not collector.has_started and "No module named pytest" in output:
-        message = (
-            f"pytest is not installed in {python}. Install it there, or choose another Python."
-        )
-        raise FaultlensError(message, "no-pytest")
-    if not collector.has_started or collector.status in (3, 4):
-        code = "collection-error" if "conftest" in output else "pytest-error"
-        raise FaultlensError(f"pytest could not run the tests:\n{output}", code)
-    if collector.status not in (0, 1, 5):
-        raise FaultlensError(f"pytest stopped before the last test:\n{output}", "pytest-error")
-    failing = [test for test in run.tests if test.verdict == "failed"]
-    is_unranked = not any(len(test.trace.covered) for test in failing)
-    if (
-        collector.broken_collectors
-        and len(failing) == len(collector.broken_collectors)
-        and is_unranked
-    ):
-        cause = failing[0].failure.message if failing[0].failure else ""
-        message = f"pytest could not collect {failing[0].name}:\n{cause}"
-        raise FaultlensError(message, "collection-error")
-    if not run.tests:
-        raise FaultlensError("pytest found no tests to run.", "no-tests")
-    if all(test.verdict == "skipped" for test in run.tests):
-        raise FaultlensError("Every test was skipped, so nothing was recorded.", "no-tests")
+class Recording:
+    def __init__(
+        self, python: Path, settings: Settings, collector: Collector, start: Callable[[Plan], Pass]
+    ) -> None:
+        self._python, self._settings = python, settings
+        self._collector, self._start = collector, start
+        self._retaken: set[str] = set()
+
+    def record(self, current: Pass, on_news: Callable[[], None]) -> tuple[Run, Pass]:
+        """The run, and the last pass, whose process may still be writing its reports."""
+        collector = self._collector
+        for restarts in range(_MOST_RESTARTS + 1):
+            before = len(collector.verdicts)
+            follow(current, collector, on_news)
+            lost = self._account_for_lost(current)
+            if not (lost or (current.status is None and len(collector.verdicts) > before)):
+                self._check_ending(current)
+                break
+            if restarts == _MOST_RESTARTS:
+                collector.notes[f"After {restarts} crashes, the other tests were not run."] = None
+                break
+            current.wait()
+            again = (lost & collector.lacks_end) - self._retaken
+            self._retaken |= again
+            done = tuple(collector.verdicts.keys() - again)
+            current = self._start(Plan(done=done, keep_end=tuple(again), has_box=True))
+        collector.digest_pending()
+        if again := self._worth_a_second_take():
+            current.wait()
+            names = tuple(sorted(again))
+            follow(current := self._start(Plan(only=names, keep_end=names)), collector, on_news)
+        return self._checked(collector.run()), current
+
+    def _account_for_lost(self, current: Pass) -> set[str]:
+        """Fail the tests that their process did not outlive, and return their names."""
+        if current.pytest.status == wire.CANNOT_WRITE:
+            message = f"Cannot write the recording in {current.folder.parent}. Is the disk full?"
+            raise FaultlensError(message, "store-write")
+        if current.status is not None and current.status not in _FINISHED:
+            return set()
+        for process, test in current.running.items():
+            if not test.is_reported:
+                is_hung = test.stopped_at is not None
+                crash = Failure("crash", message=current.death())
+                path = current.folder / f"{process}{wire.BOX_SUFFIX}"
+                self._collector.lose(
+                    test.begin,
+                    self._collector.timeout if is_hung else crash,
+                    time.monotonic() - test.since if is_hung else 0,
+                    read_box(str(path)) if current.plan.has_box else None,
+                )
+        return {test.begin.fields["name"] for test in current.running.values()}
+
+    def _worth_a_second_take(self) -> set[str]:
+        """The failing tests so hot that their last steps are missing, as far as the budget goes."""
+        chosen, seconds = set(), 0.0
+        wanted = self._collector.lacks_end - self._retaken - self._collector.collectors
+        for name in sorted(sorted(wanted), key=self._collector.seconds):
+            seconds += _SLOWDOWN_KEEPING_END * self._collector.seconds(name)
+            if seconds < self._settings.budget / 2:
+                chosen.add(name)
+        return chosen
+
+    def _check_ending(self, current: Pass) -> None:
+        if current.status in _FINISHED:
+            return
+        current.wait()
+        output = current.pytest.last_output
+        if self._collector.failing and (current.plan.done or current.status == 2):
+            self._collector.notes["pytest stopped early, so some tests were not run."] = None
+        elif current.is_stalled:
+            message = f"pytest hung outside any test, and was stopped:\n{output}"
+            raise FaultlensError(message, "pytest-error")
+        elif not current.has_started and "No module named pytest" in output:
+            advice = "Install it there, or choose another Python."
+            message = f"pytest is not installed in {self._python}. {advice}"
+            raise FaultlensError(message, "no-pytest")
+        elif not current.has_started or current.status in (3, 4):
+            code = "collection-error" if "conftest" in output else "pytest-error"
+            raise FaultlensError(f"pytest could not run the tests:\n{output}", code)
+        else:
+            raise FaultlensError(f"pytest stopped before the last test:\n{output}", "pytest-error")
+
+    def _checked(self, run: Run) -> Run:
+        """Refuse a recording that would pass for a success, or give a ranking of nothing."""
+        failing = [test for test in run.tests if test.verdict == "failed"]
+        has_suspects = any(len(test.trace.covered) for test in failing)
+        if failing and len(failing) == len(self._collector.collectors) and not has_suspects:
+            cause = failing[0].failure.message if failing[0].failure else ""
+            message = f"pytest could not collect {failing[0].name}:\n{cause}"
+            raise FaultlensError(message, "collection-error")
+        if not run.tests:
+            raise FaultlensError("pytest found no tests to run.", "no-tests")
+        if all(test.verdict == "skipped" for test in run.tests):
+            raise FaultlensError("Every test was skipped, so nothing was recorded.", "no-tests")
+        if not run.program.is_product.any():
+            note = "The tests loaded no code from this folder, other than test code."
+            return replace(run, notes=(*run.notes, note))
+        return run

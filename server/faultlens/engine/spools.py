@@ -1,6 +1,8 @@
 """Reading the recorder's messages while they are being written."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,21 +24,29 @@ class Message(NamedTuple):
 class SpoolReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._read_to: dict[Path, int] = {}
+        self._read_to: dict[str, int] = {}
 
     def read(self) -> Iterator[Message]:
         """The whole messages that have arrived since the last call."""
-        for path in sorted(self._folder.glob(f"*{wire.SUFFIX}")):
-            size, position = path.stat().st_size, self._read_to.get(path, 0)
-            if size == position:
-                continue
-            with path.open("rb") as file:
-                file.seek(position)
-                while position + wire.LENGTHS.size <= size:
-                    header, payload = wire.LENGTHS.unpack(file.read(wire.LENGTHS.size))
-                    position += wire.LENGTHS.size + header + payload
-                    if position > size:
-                        break
-                    self._read_to[path] = position
-                    fields = msgspec.json.decode(file.read(header))
-                    yield Message(path.name, fields, file.read(payload))
+        names = {name for name in os.listdir(self._folder) if name.endswith(wire.SUFFIX)}
+        for process, part in sorted(
+            (name.split(".")[0], int(name.split(".")[1])) for name in names
+        ):
+            path = f"{self._folder}/{process}.{part}{wire.SUFFIX}"
+            if os.stat(path).st_size > self._read_to.get(path, 0):
+                yield from self._read_part(process, path)
+            if f"{process}.{part + 1}{wire.SUFFIX}" in names:
+                with suppress(OSError):
+                    os.remove(path)
+
+    def _read_part(self, process: str, path: str) -> Iterator[Message]:
+        with open(path, "rb") as file:
+            size, position = os.fstat(file.fileno()).st_size, self._read_to.get(path, 0)
+            file.seek(position)
+            while position + wire.LENGTHS.size <= size:
+                header, payload = wire.LENGTHS.unpack(file.read(wire.LENGTHS.size))
+                position += wire.LENGTHS.size + header + payload
+                if position > size:
+                    break
+                self._read_to[path] = position
+                yield Message(process, msgspec.json.decode(file.read(header)), file.read(payload))

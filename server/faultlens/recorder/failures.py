@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from traceback import walk_tb
+from collections.abc import Iterable
+from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import Any
 
 import pytest
@@ -14,27 +16,43 @@ _MAX_FRAMES = 200
 
 
 def describe_failure(error: BaseException | None, report: Any, sources: Sources) -> dict[str, Any]:
+    if type(error).__module__ in ("doctest", "_pytest.doctest"):
+        first = getattr(error, "failures", [error])[0]
+        error = getattr(first, "exc_info", (None, None))[1]
     crash = getattr(report.longrepr, "reprcrash", None)
     is_check = error is None or isinstance(error, (AssertionError, pytest.fail.Exception))
     return {
         "kind": "assertion" if is_check else "exception",
-        "exception": type(error).__name__ if error else "",
+        "exception": type(error).__name__ if error is not None else "",
         "message": printable(crash.message if crash else report.longreprtext)[:_MAX_MESSAGE],
         "traceback": traceback_places(error, sources),
     }
 
 
+def describe_timeout(frame: FrameType | None, sources: Sources) -> dict[str, Any]:
+    stack = reversed(list(walk_stack(frame))) if frame else ()
+    return {"kind": "timeout", "traceback": _places(stack, sources)}
+
+
 def traceback_places(error: BaseException | None, sources: Sources) -> list[tuple[str, int]]:
     """The project's lines on the way to an error, and then to each error that led to it."""
-    places: list[tuple[str, int]] = []
+    frames: list[tuple[FrameType, int]] = []
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
-        for frame, line in walk_tb(error.__traceback__):
-            source = sources.without_probes(frame.f_code.co_filename)
-            if source and line and line > 0:
-                places.append((source.path, line))
-        error = error.__cause__ or error.__context__
+        frames += walk_tb(error.__traceback__)
+        grouped = error.exceptions if hasattr(type(error), "subgroup") else ()  # type: ignore[attr-defined]
+        causes = (*grouped, error.__cause__, error.__context__)
+        error = next((cause for cause in causes if cause is not None), None)
+    return _places(frames, sources)
+
+
+def _places(frames: Iterable[tuple[FrameType, int]], sources: Sources) -> list[tuple[str, int]]:
+    places = [
+        (source.path, line)
+        for frame, line in frames
+        if line and line > 0 and (source := sources.without_probes(frame.f_code.co_filename))
+    ]
     half = _MAX_FRAMES // 2
     return places if len(places) <= _MAX_FRAMES else places[:half] + places[-half:]
 

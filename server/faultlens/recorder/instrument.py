@@ -8,29 +8,44 @@ and a block ends at every statement that can call or raise.
 from __future__ import annotations
 
 import ast
+import re
 import sys
 import warnings
 from bisect import bisect_left
 from types import CodeType
-from typing import Any
+from typing import Any, Callable, NamedTuple
 
 from . import outline
+from .jit import jitted
 from .outline import Outline, Scope
 from .probes import BRACKET, PLACEHOLDER, PLAIN, TAGGED, Site
 from .wire import ENTER, FALSE, KIND_BITS, LEAVE, STEP, TAG, TRUE
 
 _LOAD = ast.Load()
+_LAZY_IMPORT = re.compile(r"^[ \t]*(lazy\s+(import|from)\b|__lazy_modules__)", re.MULTILINE)
 _HAS_UNPLACED_CODE = sys.version_info >= (3, 10)
 
 
-def instrument(tree: ast.Module, text: str, filename: str) -> tuple[CodeType, list[Site], int]:
-    """Return the code, its probes' sites, and the number of statements. The tree is used up."""
+class Instrumented(NamedTuple):
+    code: CodeType
+    sites: list[Site]
+    statements: int
+    left_out: list[str]  # The functions that must have no probes.
+
+
+def instrument(
+    tree: ast.Module, text: str, filename: str, rewrite: Callable[[ast.Module], None] | None = None
+) -> Instrumented:
+    """The tree is used up. `rewrite` may change it further, once its statements are numbered."""
     instrumenter = _Instrumenter(Outline(tree), text)
     instrumenter.scope(tree)
+    if rewrite and "assert" in text:
+        rewrite(tree)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         code = compile(tree, filename, "exec", dont_inherit=True)
-    return code, instrumenter.sites, len(instrumenter.outline.nodes)
+    left_out = sorted(node.name for node in instrumenter.jitted)
+    return Instrumented(code, instrumenter.sites, len(instrumenter.outline.nodes), left_out)
 
 
 class _Instrumenter:
@@ -41,8 +56,12 @@ class _Instrumenter:
         self._style = PLAIN
         self._loop: Any = None
         self._generators = _generators(numbering, text)
+        self.jitted = jitted(numbering, text)
+        self._has_lazy_imports = "lazy" in text and _LAZY_IMPORT.search(text)
 
     def scope(self, node: Scope) -> None:
+        if node in self.jitted:
+            return
         outer = self._entry, self._style, self._loop
         self._entry = self.outline.entry(node)
         self._style = TAGGED if node in self._generators else PLAIN
@@ -55,7 +74,8 @@ class _Instrumenter:
         first, events = self._probe(place, [self._entry << KIND_BITS | ENTER], style)
         inner = [first, self._tick(place), *self._block(body, events)]
         last, _ = self._probe(_nowhere(node), [self._entry << KIND_BITS | LEAVE], style)
-        if isinstance(node, ast.ClassDef):  # Inside `try`, annotations would become conditional.
+        # Inside `try`, a class's annotations would become conditional, and no import can be lazy.
+        if isinstance(node, ast.ClassDef) or (not self._entry and self._has_lazy_imports):
             node.body = [*kept, *inner, last]
         else:
             node.body = [*kept, ast.Try(inner, [], [], [last], **place)]

@@ -111,7 +111,7 @@ def header_span(node: Any) -> tuple[int, int, int, int]:
         (inner.end_lineno, inner.end_col_offset)
         for part in parts
         for inner in ([part] if hasattr(part, "lineno") else ast.iter_child_nodes(part))
-        if hasattr(inner, "end_lineno")
+        if hasattr(inner, "end_lineno") and hasattr(inner, "end_col_offset")
     ]
     return start.lineno, start.col_offset, *max([(start.lineno, start.col_offset), *ends])
 

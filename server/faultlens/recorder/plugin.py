@@ -2,117 +2,230 @@
 
 from __future__ import annotations
 
+import gc
+import os
+import signal
+import tracemalloc
 from collections.abc import Generator
-from threading import active_count
+from io import FileIO
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import pytest
 
-from . import session
-from .failures import describe_failure, printable
-from .journal import Segment
+from . import session, wire
+from .announcing import Announced
+from .caches import Caches
+from .concurrency import Concurrency
+from .failures import describe_failure, describe_timeout, printable
+from .log import Segment
+from .plan import Plan, is_file
+from .subprocesses import follow_subprocesses
 
 Wrapper = Generator[None, Any, None]
 
+# Before any conftest, which may start threads and processes.
+_plan = Plan()
+session.current.become_owner(_plan.has_box)
+_concurrency = Concurrency(session.current.journal)
+follow_subprocesses()
+tracemalloc.start = Announced(tracemalloc.start, session.current.journal.spare_memory)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> None:
+    _plan.adjust(config.option)
+    # A ranking needs the passing tests.
+    config.option.maxfail = 0
+    config.option.stepwise = config.option.stepwise_skip = config.option.stepwise_reset = False
+    config.option.continue_on_collection_errors = True
+    config.option.usepdb = False  # Nobody could answer it.
+
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.option.maxfail = 0  # A ranking needs the passing tests.
-    config.option.continue_on_collection_errors = True
-    config.pluginmanager.register(Recorder(session.current), "faultlens-recorder")
+    if cache := getattr(config, "cache", None):  # It has been read by now; we write elsewhere.
+        cache._cachedir = Path(session.current.cache, "pytest", "cache")
+    config.pluginmanager.register(Recorder(session.current, config), "faultlens-recorder")
+    if _plan.path:
+        config.pluginmanager.register(_plan, "faultlens-plan")
 
 
 class _Outcome:
-    def __init__(self) -> None:
+    def __init__(self, node: Any = None) -> None:
+        self.node = node
         self.verdict = "passed"
         self.seconds = 0.0
         self.failure: dict[str, Any] | None = None
         self.until_failure: list[Segment] = []
+        self.errors: dict[str, BaseException] = {}  # By phase.
+        self.fixtures: list[str] = []
+        self.caches: list[int] = []
 
 
 class Recorder:
-    def __init__(self, state: session.Session) -> None:
+    def __init__(self, state: session.Session, config: pytest.Config) -> None:
         self._session = state
         self._journal = state.journal
+        self._is_worker = hasattr(config, "workerinput")
         self._outcome = _Outcome()
         self._shared_fixtures: set[str] = set()
-        state.spool.send("started")
+        self._caches = Caches(state.sources.with_caches)
+        if hasattr(signal, wire.STOP_SIGNAL):
+            signal.signal(getattr(signal, wire.STOP_SIGNAL), self._stop_hung_test)
+        state.spool.send("started", pid=os.getpid())
 
-    def pytest_collectstart(self) -> None:
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
         self._send_startup()
+        if is_file(collector):
+            self._begin(collector)
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if isinstance(report, pytest.CollectReport):
-            self._outcome = _Outcome()
-            self._note_failure(call, report)
-            self._send_test(node, (str(node.path), 0), is_collector=True)
+            if self._outcome.node is not node:
+                self._outcome = _Outcome(node)
+            self._note_failure(call.excinfo.value, report)
+            self._send_test()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self) -> None:
+        self._outcome = _Outcome()
+        self._session.spool.send("idle")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._send_startup()
+        self._caches.answered()
         self._session.spool.send("collected", count=len(session.items))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
-        if self._journal.is_threaded and active_count() == 1:
-            self._journal.expect_threads(False)
-        self._outcome = _Outcome()
+        self._begin(item)
         result = yield
         if result.excinfo is None:
-            self._send_test(item, item.reportinfo()[:2] if self._outcome.failure else None)
+            self._send_test()
+        else:
+            self._session.spool.send("idle")
+        self._outcome = _Outcome()
+        # Recording shifts the collector's timing. A file that this test leaked must not be closed,
+        # with a warning, in the middle of a later test that counts warnings.
+        if gc.isenabled():
+            gc.collect(1)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        mark = self._journal.main.mark()
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Wrapper:
+        if fixturedef.scope == "function":
+            yield
+            return
+        self._journal.unmute()
+        mark, name = self._journal.main.mark(), fixturedef.argname
         yield
-        if fixturedef.scope != "function":
-            self._shared_fixtures.add(fixturedef.argname)
-            self._session.send("fixture", [self._journal.main.since(mark)], name=fixturedef.argname)
+        if self._journal.main.mark() != mark:
+            self._shared_fixtures.add(name)
+            request.addfinalizer(lambda: self._shared_fixtures.discard(name))
+            self._session.send("fixture", [self._journal.main.since(mark)], name=name)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_assertrepr_compare(self) -> Wrapper:
         mark = self._journal.main.mark()
         yield
-        self._journal.main.rewind(mark)
+        self._journal.forget_since(mark)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Wrapper:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Wrapper:
+        if self._shared_fixtures and call.when != "teardown":
+            # Only the request knows of fixtures that were asked for while the test ran.
+            names = getattr(getattr(item, "_request", item), "fixturenames", ())
+            self._outcome.fixtures = [name for name in names if name in self._shared_fixtures]
         mark = self._journal.main.mark()
-        result = yield
-        self._journal.main.rewind(mark)
-        if result.excinfo is not None:
+        yield
+        self._journal.forget_since(mark)
+        if call.excinfo:
+            self._outcome.errors[call.when] = call.excinfo.value
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        """Verdicts are taken here, after plugins that retry or fork have had their say."""
+        outcome = self._outcome
+        if outcome.node is None:  # The report is from a worker, which records for itself.
             return
-        report, outcome = result.get_result(), self._outcome
         outcome.seconds += max(report.duration, 0)
-        if report.failed and outcome.failure is None:
-            self._note_failure(call, report)
-        elif report.skipped and outcome.failure is None:
-            outcome.verdict = "skipped"
+        error = outcome.errors.pop(report.when, None)
+        if report.failed:
+            self._note_failure(error, report)
+        elif report.skipped and outcome.failure is None and not hasattr(report, "context"):
+            outcome.verdict = "skipped"  # With a context, only a subtest was.
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
-        self._session.send("finished", [], status=int(exitstatus))
+        for path in self._session.scope.outdated[:1]:
+            text = f"The tests run an installed copy that differs from {path}, so it is not ranked."
+            self._session.spool.send("note", text=f"{text} Install the project as editable.")
+        if not self._is_worker:
+            self._session.spool.send("finished", status=int(exitstatus))
 
-    def _note_failure(self, call: Any, report: Any) -> None:
-        error = call.excinfo.value if call.excinfo else None
-        self._outcome.verdict = "failed"
-        self._outcome.failure = describe_failure(error, report, self._session.sources)
-        self._outcome.until_failure = self._journal.take()
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        if not self._is_worker:
+            self._session.spool.send("closed")
+
+    def _begin(self, node: Any) -> None:
+        _concurrency.before_test()
+        self._outcome = _Outcome(node)
+        fields = self._identity(node, with_place=_plan.has_box)
+        self._journal.keeps_end = fields["name"] in _plan.keep_end
+        if self._journal.box:
+            self._journal.box.clear()
+        self._session.spool.send("begin", **fields)
+
+    def _stop_hung_test(self, _: int, frame: FrameType | None) -> None:
+        __tracebackhide__ = True
+        spool = self._session.spool
+        try:
+            FileIO(f"{spool.prefix}{spool.process}{wire.STOP_SUFFIX}").close()
+        except OSError:
+            return  # Sockets raise this signal too.
+        if self._outcome.node is None:
+            return
+        if self._outcome.failure is None:
+            self._fail(describe_timeout(frame, self._session.sources))
+        self._send_test(is_last=False)  # The test may swallow the error, and have to be killed.
+        pytest.fail("Faultlens stopped this test, which ran past the time limit.")
+
+    def _note_failure(self, error: BaseException | None, report: Any) -> None:
+        if self._outcome.failure is None:
+            self._fail(describe_failure(error, report, self._session.sources))
+
+    def _fail(self, failure: dict[str, Any]) -> None:
+        self._outcome.verdict, self._outcome.failure = "failed", failure
+        self._outcome.until_failure = self._session.take()
 
     def _send_startup(self) -> None:
-        if segments := self._journal.take():
+        if segments := self._session.take():
             self._session.send("startup", segments)
 
-    def _send_test(self, node: Any, location: Any, is_collector: bool = False) -> None:
-        outcome, rest = self._outcome, self._journal.take()
-        source = location and self._session.sources.without_probes(str(location[0]))
+    def _send_test(self, is_last: bool = True) -> None:
+        outcome = self._outcome
+        segments = self._session.take() if is_last else []
+        if outcome.failure:  # Clean-up counts as coverage, but the order ends at the failure.
+            segments = outcome.until_failure + [s._replace(is_ordered=False) for s in segments]
+        outcome.caches += self._caches.answered()
         self._session.send(
             "test",
-            outcome.until_failure + rest,
-            # Clean-up after a failure counts as coverage, but the order ends at the failure.
-            ordered=len(outcome.until_failure if outcome.failure else rest),
-            name=printable(node.nodeid),
+            segments,
+            **self._identity(outcome.node, with_place=outcome.failure is not None),
             verdict=outcome.verdict,
             seconds=outcome.seconds,
-            place=(source.path, (location[1] or 0) + 1) if source else None,
             failure=outcome.failure,
-            fixtures=[n for n in getattr(node, "fixturenames", ()) if n in self._shared_fixtures],
-            is_collector=is_collector,
+            fixtures=outcome.fixtures,
+            caches=outcome.caches,
+            is_last=is_last,
         )
+
+    def _identity(self, node: Any, with_place: bool) -> dict[str, Any]:
+        is_test = isinstance(node, pytest.Item)
+        fields = {"name": printable(node.nodeid), "is_collector": not is_test}
+        if with_place:
+            filename, line = node.reportinfo()[:2] if is_test else (node.path, 0)
+            if source := self._session.sources.without_probes(str(filename)):
+                fields["place"] = source.path, max(line or 0, 0) + 1
+        return fields

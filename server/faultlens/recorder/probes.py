@@ -7,6 +7,9 @@ changed while the code runs. In the usual case it is `list.append`, with no Pyth
 from __future__ import annotations
 
 from array import array
+
+# Tests patch builtins too.
+from builtins import enumerate, map, tuple, type  # noqa: UP029
 from types import CodeType
 from typing import Any
 
@@ -57,7 +60,7 @@ class Once(Probe):
     __slots__ = ()
 
 
-ARMED = {PLAIN: Plain, TAGGED: Tagged, BRACKET: Bracket}
+ARMED: dict[int, type[Probe]] = {PLAIN: Plain, TAGGED: Tagged, BRACKET: Bracket}
 
 
 class Unit:
@@ -78,7 +81,7 @@ def make_probe(unit: Unit, style: int, events: list[int]) -> Probe:
     return probe
 
 
-def link(code: CodeType, sites: list[Site], first: int) -> CodeType:
+def link(code: CodeType, sites: list[Site], first: int, filename: str = "") -> CodeType:
     """Swap the placeholders for probes. The module's statements are numbered from `first`."""
     units: dict[int, Unit] = {}
     probes = {}
@@ -91,7 +94,8 @@ def link(code: CodeType, sites: list[Site], first: int) -> CodeType:
 
     def swap(value: Any) -> Any:
         if type(value) is CodeType:
-            return value.replace(co_consts=tuple(map(swap, value.co_consts)))
+            constants = tuple(map(swap, value.co_consts))
+            return value.replace(co_consts=constants, co_filename=filename or value.co_filename)
         return probes.get(value, value) if type(value) is str else value
 
     linked: CodeType = swap(code)

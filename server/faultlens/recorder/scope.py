@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
-from os import sep
-from os.path import exists, join, realpath
+from io import FileIO
+from os import listdir, sep
+from os.path import isdir, isfile, join, normcase, realpath
 
-_FOREIGN_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
+FOREIGN_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
 _TEST_FOLDERS = frozenset({"test", "tests", "unit_tests", "unittests", "integration_tests"})
+_PROJECT_FILES = frozenset({"pyproject.toml", "setup.py", "setup.cfg"})
+_INSTALLED = f"{sep}site-packages{sep}"
 
 
 class Scope:
@@ -16,23 +19,68 @@ class Scope:
         self._paths: dict[str, str | None] = {}
         library = join(realpath(sys.base_prefix), "")
         self._library = None if self._root.startswith(library) else library
+        self._importable: dict[str, list[str]] | None = None
+        self.outdated: list[str] = []  # Files whose installed copy ran, and differs from them.
 
     def relative(self, filename: str) -> str | None:
         """The path of a project file from the root; None for any other file."""
         if filename not in self._paths:
-            self._paths[filename] = self._locate(filename)
+            try:
+                self._paths[filename] = self._locate(filename)
+            except Exception:  # The test may have replaced parts of `os`.
+                return None
         return self._paths[filename]
 
     def _locate(self, filename: str) -> str | None:
-        if not filename.endswith(".py") or f"{sep}site-packages{sep}" in filename:
+        if not filename.endswith(".py"):
             return None
+        if _INSTALLED in filename and _INSTALLED not in self._root:
+            return self._original(filename)
         real = realpath(filename)
-        if not real.startswith(self._root) or (self._library and real.startswith(self._library)):
+        is_library = self._library and real.startswith(self._library)
+        if is_library or not normcase(real).startswith(normcase(self._root)):
             return None
         parts = real[len(self._root) :].split(sep)
-        if any(part.startswith(".") or part in _FOREIGN_FOLDERS for part in parts):
+        if any(part.startswith(".") or part in FOREIGN_FOLDERS for part in parts):
             return None
-        return "/".join(parts) if exists(real) else None
+        try:
+            FileIO(real).close()
+        except OSError:
+            return None
+        return "/".join(parts)
+
+    def _original(self, installed: str) -> str | None:
+        """The project's file that an installed one is an exact copy of."""
+        if self._importable is None:
+            self._importable = {}
+            for folder in _source_folders(self._root, depth=2):
+                for name in listdir(folder):
+                    self._importable.setdefault(name, []).append(folder)
+        inner = installed.rpartition(_INSTALLED)[2]
+        for folder in self._importable.get(inner.partition(sep)[0], ()):
+            original = join(folder, inner)
+            if isfile(original) and (path := self._locate(original)):
+                with FileIO(original) as ours, FileIO(installed) as theirs:
+                    if ours.readall() == theirs.readall():
+                        return path
+                self.outdated.append(path)
+        return None
+
+
+def _source_folders(folder: str, depth: int, is_root: bool = True) -> list[str]:
+    """Where the projects in a workspace keep their packages."""
+    try:
+        names = sorted(listdir(folder))
+    except OSError:
+        return []
+    found = []
+    if is_root or not _PROJECT_FILES.isdisjoint(names):
+        found = list(filter(isdir, [folder, join(folder, "src"), join(folder, "lib")]))
+    if depth and "__init__.py" not in names and "pyvenv.cfg" not in names:
+        for name in names:
+            if "." not in name and name not in FOREIGN_FOLDERS:
+                found += _source_folders(join(folder, name), depth - 1, is_root=False)
+    return found
 
 
 def is_test_code(path: str) -> bool:

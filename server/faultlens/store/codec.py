@@ -8,6 +8,7 @@ import zstandard
 
 from faultlens.errors import FaultlensError
 from faultlens.program.model import Dependence, Program, SourceFile
+from faultlens.store.soundness import check_run
 from faultlens.traces.depth import Trial
 from faultlens.traces.model import Run, TestRun, Trace
 
@@ -56,6 +57,8 @@ def decode_run(data: bytes, name: str) -> Run:
     header, _, body = data.partition(b"\n")
     try:
         version = int(header.removeprefix(_MAGIC))
+        if version < 1:
+            raise ValueError("no such version")
         if version > VERSION:
             message = f"{name} was written by a newer Faultlens. Upgrade, or run the tests again."
             raise FaultlensError(message, "store-newer")
@@ -63,9 +66,15 @@ def decode_run(data: bytes, name: str) -> Run:
             raise ValueError("it is too large")
         packed = zstandard.ZstdDecompressor().decompress(body)
         record = msgspec.msgpack.decode(packed, type=_Record, dec_hook=_unpack_array)
+        run = _run_of(record)
+        check_run(run)
     except (ValueError, zstandard.ZstdError, msgspec.DecodeError) as error:
         message = f"{name} is damaged. Run the tests again to replace it."
         raise FaultlensError(message, "store-damaged") from error
+    return run
+
+
+def _run_of(record: _Record) -> Run:
     return Run(
         Program(record.files, record.dependences),
         record.tests,

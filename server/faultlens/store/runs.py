@@ -1,5 +1,6 @@
 """The latest run of a workspace."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from faultlens.errors import FaultlensError
@@ -8,14 +9,29 @@ from faultlens.store.folder import inside, store_path, write_atomically
 from faultlens.traces.model import Run
 
 _RUN = ("cache", "run.bin")
+_EARLY = ("cache", "early.bin")  # Kept apart, so that a run that is cut short replaces nothing.
 
 
 def save_run(root: Path, run: Run) -> None:
     write_atomically(root, *_RUN, data=encode_run(run))
+    clear_early_run(root)
+
+
+def save_early_run(root: Path, run: Run) -> None:
+    write_atomically(root, *_EARLY, data=encode_run(run))
 
 
 def load_run(root: Path) -> Run | None:
-    path = store_path(root, *_RUN)
+    """The provisional results of a run that is under way, or else the last final ones."""
+    return _load(root, _EARLY) or load_final_run(root)
+
+
+def load_final_run(root: Path) -> Run | None:
+    return _load(root, _RUN)
+
+
+def _load(root: Path, parts: tuple[str, ...]) -> Run | None:
+    path = store_path(root, *parts)
     try:
         data = path.read_bytes()
     except FileNotFoundError:
@@ -29,13 +45,19 @@ def load_run(root: Path) -> Run | None:
 
 
 def clear_run(root: Path) -> None:
+    clear_early_run(root)
     store_path(root, *_RUN).unlink(missing_ok=True)
+
+
+def clear_early_run(root: Path) -> None:
+    with suppress(OSError):
+        store_path(root, *_EARLY).unlink()
 
 
 def run_stamp(root: Path) -> object:
     """A value that changes whenever the stored run does."""
-    try:
-        status = store_path(root, *_RUN).stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
+    for parts in (_EARLY, _RUN):
+        with suppress(OSError):
+            status = store_path(root, *parts).stat()
+            return status.st_ino, status.st_mtime_ns, status.st_size
+    return None

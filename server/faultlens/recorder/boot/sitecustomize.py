@@ -13,7 +13,7 @@ def _load_recorder(folder):  # type: (str) -> None
     package.__path__ = [folder]
     sys.modules[package.__name__] = package
     if "FAULTLENS_SPOOL" in os.environ:
-        __import__("faultlens_recorder.session", fromlist=["start"]).start()
+        __import__("faultlens_recorder.importing", fromlist=["install"]).install()
 
 
 def _hand_over(folder):  # type: (str) -> None

@@ -67,7 +67,7 @@ class Mentions:
             elif kind is ast.Lambda or "generators" in kind._fields:
                 private.update(_own_variables(node))
             elif kind.__name__ in ("MatchAs", "MatchStar", "MatchMapping"):
-                self.binds += filter(None, [getattr(node, "name", 0) or getattr(node, "rest", 0)])
+                self.binds += filter(None, [getattr(node, "name", ""), getattr(node, "rest", "")])
 
     def _change(self, target: Any) -> None:
         while type(target) is ast.Subscript:

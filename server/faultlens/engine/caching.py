@@ -1,0 +1,109 @@
+"""Work done behind a cache counts for the later tests that use it.
+
+Which earlier call filled an entry is not known. So a failing test is credited with all that the
+misses ran, which keeps the fault a suspect, and a passing one only with what every miss ran.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+
+import numpy as np
+from msgspec.structs import replace
+
+from faultlens.program.model import Ints, Program, ints
+from faultlens.traces.model import TestRun, Trace
+
+_MISSES_STUDIED = 32
+# A module's global, or a field or captured variable that is named as a cache.
+_LASTING = re.compile(r".*:\w+$|.*\.\w*(cache|memo(?!ry))\w*$", re.IGNORECASE)
+
+
+@dataclass
+class _Cache:
+    # Where it is filled and looked up. For a `functools` cache, the entry and nothing.
+    fill: int
+    lookup: int | None = None
+    misses: list[Trace] = field(default_factory=list)
+    _work: dict[int, Ints] = field(default_factory=dict)
+
+    def credit(self, is_failing: bool) -> Ints:
+        count = len(self.misses)
+        studied = range(max(count - _MISSES_STUDIED, 0), count) if is_failing else range(count)
+        chosen = studied[:_MISSES_STUDIED]
+        for index in chosen:
+            if index not in self._work:
+                self._work[index] = _beneath(self.misses[index], self.fill)
+        key = -len(chosen)  # What the first so many have in common.
+        if is_failing:
+            return np.unique(np.concatenate([ints(), *(self._work[index] for index in chosen)]))
+        if key and key not in self._work:
+            self._work[key] = reduce(np.intersect1d, (self._work[index] for index in chosen))
+        return self._work[key] if key else ints()
+
+
+def with_cached_work(
+    program: Program, startup: Trace, tests: list[TestRun], hits: Mapping[str, Sequence[int]]
+) -> list[TestRun]:
+    """`hits` has, for each test, the entries of the functions whose `functools` cache answered."""
+    caches = {entry: _Cache(entry) for entries in hits.values() for entry in entries if entry >= 0}
+    caches.update((cache.fill, cache) for cache in _hand_made(program))
+    if not caches:
+        return tests
+    looked_up_at: dict[int, list[_Cache]] = defaultdict(list)
+    for cache in caches.values():
+        if cache.lookup is not None:
+            looked_up_at[cache.lookup].append(cache)
+    is_telling = np.zeros(len(program), dtype=np.bool_)
+    is_telling[[*caches, *looked_up_at]] = True
+
+    credited = []
+    for test in (TestRun("", "skipped", startup), *tests):
+        covered, is_failing = test.trace.covered, test.verdict == "failed"
+        ran = set(covered[is_telling[covered]].tolist())
+        used = [caches[entry] for entry in hits.get(test.name, ()) if entry >= 0]
+        used += [cache for statement in ran for cache in looked_up_at.get(statement, ())]
+        work = [
+            c.credit(is_failing) for c in used if c.misses and (is_failing or c.fill not in ran)
+        ]
+        for statement in ran & caches.keys():
+            caches[statement].misses.append(test.trace)
+        if work:
+            covered = np.unique(np.concatenate([covered, *work]))
+            test = replace(test, trace=replace(test.trace, covered=covered))
+        credited.append(test)
+    return credited[1:]
+
+
+def _hand_made(program: Program) -> list[_Cache]:
+    """Functions that read something lasting, and later assign to it."""
+    caches = []
+    for fill, statement in enumerate(program.statements):
+        if not statement.writes or statement.kind != "assign" or "update" in statement.traits:
+            continue
+        function = program.function(fill)
+        if function.kind != "function" or function.entry is None:
+            continue
+        names = {name for name in statement.writes if _LASTING.match(name)}
+        entry = int(program.offsets[program.file_of[fill]]) + function.entry
+        for lookup in range(entry, fill) if names else ():
+            earlier = program.statements[lookup]
+            if earlier.function == statement.function and not names.isdisjoint(earlier.reads):
+                caches.append(_Cache(fill, lookup))
+                break
+    return caches
+
+
+def _beneath(trace: Trace, statement: int) -> Ints:
+    """What ran in the frames that ran a statement, and in all that they called."""
+    is_inside = np.zeros(len(trace.callers) + 1, dtype=np.bool_)
+    is_inside[trace.frames[trace.steps == statement]] = True
+    if not is_inside.any():  # The order is bounded, and ended before it.
+        return trace.covered
+    above = np.append(np.where(trace.callers < 0, -1, trace.frames[trace.callers]), -1)
+    while above.max() >= 0:
+        is_inside |= is_inside[above]
+        above = above[above]
+    return np.unique(trace.steps[is_inside[trace.frames]])

@@ -1,0 +1,7 @@
+"""The environment of a recorded run. Every subprocess reads this, so it imports nothing."""
+
+SPOOL_VARIABLE = "FAULTLENS_SPOOL"  # The folder for messages.
+ROOT_VARIABLE = "FAULTLENS_ROOT"
+PLAN_VARIABLE = "FAULTLENS_PLAN"  # A file that says which tests to run, if not all.
+# The process that runs the tests, for the processes that they start. Empty: do not record those.
+OWNER_VARIABLE = "FAULTLENS_OWNER"
