@@ -65,8 +65,8 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     """A reason in Markdown. What it quotes in backticks becomes code; nothing else is markup."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", one_line(text, 1000))
-    # A colon, dot or at sign is escaped only where it would make a link.
-    special = r"[\\`*_\[\]<>&|~#$@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]"
+    # Colons and dots are escaped only where they would make a link or a list.
+    special = r"[\\`*_\[\]<>&|~#$@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)"
     return "".join(
         code(part) if index % 2 else re.sub(special, r"\\\g<0>", part, flags=re.IGNORECASE)
         for index, part in enumerate(parts)

@@ -19,7 +19,8 @@ def pytest_args_for(root: Path, settings: Settings, test: str) -> list[str]:
         for before, argument in zip(("", *given), given, strict=False)
         if before in _TAKE_A_VALUE or not _selects_tests(root, argument)
     ]
-    return [*kept, str(root / test.partition("::")[0]) + "".join(test.partition("::")[1:])]
+    # VS Code would expand `${command:...}` in a parameter's id, so such a test runs all its cases.
+    return [*kept, test.partition("[")[0] if "${" in test else test]
 
 
 def _selects_tests(root: Path, argument: str) -> bool:

@@ -68,12 +68,12 @@ class Locator:
         moved = replace(span, line=line, end_line=span.end_line + line - span.line)
         return Spot(file, moved, tuple(version.lines[line - 1 : max(moved.end_line, line)]))
 
+    def text(self, path: str) -> str:
+        """A file's present text. One that is gone, or outside the workspace, is empty."""
+        return self._version(file).text if (file := self.file(path)) else ""
+
     def differs_from(self, sources: Mapping[str, str]) -> bool:
-        return any(
-            self._version(file).text != sources[path]
-            for path, file in self._files.items()
-            if file and path in sources
-        )
+        return any(self.text(path) != sources[path] for path in self._files.keys() & sources.keys())
 
     def forget_changed(self) -> bool:
         """Drop what is known of files that have changed, and say if there were any."""
@@ -94,7 +94,7 @@ class Locator:
 
 
 def _read(file: Path) -> str:
-    """As the recorder or an import would have read it. A file that is gone is empty."""
+    """As the recorder or an import would have read it."""
     try:
         if not file.is_file():
             return ""

@@ -47,6 +47,7 @@ async def debug_test(server: Server, key: str = "") -> None:
     if not server.has_views:
         raise nothing_there("This editor cannot start a debugger for Faultlens.")
     session = folder.session
+    await server.configure(folder)
     session.require_trust()
     settings = session.load_settings()
     python = await asyncio.to_thread(find_interpreter, session.root, settings.python)

@@ -17,10 +17,7 @@ _NOT_A_PROJECT = ("no-run", "no-tests")
 
 
 async def run(server: Server, uri: str = "") -> None:
-    folders = find_folders(server, uri)
-    for folder in folders:
-        await server.configure(folder)  # Trust and the interpreter may have just changed.
-    reports = await _each(server, folders, Session.run)
+    reports = await _each(server, find_folders(server, uri), Session.run)
     # A status bar says that all is well. Failures that got no marks need a word in any editor.
     for report in reports:
         if not report.suspects and (report.tests.failed or not server.has_views):
@@ -65,6 +62,7 @@ async def _each(
     """One folder after another, since their tests may want the same ports or databases."""
     reports, errors = [], []
     for folder in folders:
+        await server.configure(folder)  # The Python extension's interpreter may have changed.
         try:
             if (report := await job(folder.session)) is None:
                 break

@@ -1,0 +1,133 @@
+"""Reasons, values, the Why panel, edits and debugging in real VS Code."""
+
+import re
+import sys
+import venv
+
+import pytest
+from playwright.sync_api import expect
+
+import projects
+from editors.standins import debugger_extension, python_extension
+
+pytestmark = pytest.mark.slow
+
+MARKUP = "<img src=x> **[a](command:faultlens.clear)** $(zap)"
+PROJECT = {
+    "prices.py": """
+        def discount(name, quantity):
+            if "😀" != name and quantity > 12:
+                return 10
+            return 0
+
+
+        def price(name, quantity):
+            percent = discount(name, quantity)
+            return quantity * (100 - percent)
+    """,
+    "test_prices.py": f"""
+        import pytest
+        from prices import price
+
+        @pytest.mark.parametrize("quantity", [1, 11, 13, 20])
+        def test_others(quantity):
+            assert price("tea", quantity) == quantity * (90 if quantity > 12 else 100)
+
+        @pytest.mark.parametrize("name", [{MARKUP!r}])
+        def test_a_dozen(name):
+            assert price(name, 12) == 1080
+    """,
+}
+
+
+def run_and_go_to_the_fault(vscode):
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    expect(vscode.status).to_contain_text("suspects")
+    vscode.status.click()
+    vscode.row("prices.py:2").click()
+    vscode.expect_cursor("prices.py", 2)
+
+
+def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
+    root = projects.write(tmp_path / "my prójèct", PROJECT)
+    vscode = open_vscode(root)
+    page = vscode.page
+    run_and_go_to_the_fault(vscode)
+
+    expect(vscode.code(re.compile(r"quantity\s=\s12"))).to_be_visible()  # An inlay hint.
+    vscode.command("Show or Focus Hover")
+    hover = page.locator(".monaco-hover").filter(has_text="In the failing run")
+    expect(hover).to_contain_text("test_prices.py(10")  # The chain, as related information.
+    expect(hover.locator("code", has_text="<img src=x>").first).to_be_attached()
+    expect(hover.locator("img, a[data-href*='faultlens.clear']")).to_have_count(0)
+    vscode.screenshot("hover")
+    page.keyboard.press("Escape")
+
+    vscode.lens("Suspect").click()
+    nodes = vscode.why.locator("button.node")
+    expect(nodes.first).to_contain_text("quantity > 12")
+    expect(vscode.why.locator(".divergence")).to_be_visible()
+    expect(vscode.why.locator("main")).to_contain_text("<img src=x>")
+    expect(vscode.why.locator("img")).to_have_count(0)
+    policy = vscode.why.locator("meta[http-equiv='Content-Security-Policy']")
+    expect(policy).to_have_attribute("content", re.compile("^default-src 'none'"))
+    for theme in ("Light Modern", "Dark High Contrast", "Dark Modern"):
+        vscode.command("Preferences: Color Theme")
+        vscode.pick(theme)
+        vscode.until(lambda: len(edge_widths(page)) > 1)
+        page.wait_for_timeout(500)
+        vscode.screenshot(theme.lower().replace(" ", "-"))
+    vscode.why.locator(".check").click()
+    vscode.expect_cursor("test_prices.py", 10)
+
+    vscode.row("prices.py:2").click()
+    vscode.lens("Test").click()
+    expect(page.locator(".tab.active", has_text="test_prices.py")).to_be_visible()
+
+    vscode.row("prices.py:2").click()
+    vscode.lens("Try an edit").click()
+    page.wait_for_timeout(3000)
+    vscode.screenshot("preview")
+
+
+def edge_widths(page):
+    """Of the highlights whose edge can be seen in the present theme."""
+    edges = page.locator(".view-overlays .cdr[class*='TextEditorDecorationType']").evaluate_all(
+        "all => all.map(getComputedStyle).map(s => [s.borderLeftWidth, s.borderLeftColor])"
+    )
+    return {width for width, color in edges if not color.endswith(", 0)")}
+
+
+def test_debugging_without_the_python_extensions(open_vscode, tmp_path):
+    vscode = open_vscode(projects.write(tmp_path / "my prójèct", PROJECT))
+    run_and_go_to_the_fault(vscode)
+    vscode.lens("Debug").click()
+    terminal = vscode.page.locator(".xterm-rows")
+    expect(terminal).to_contain_text("prices.py(2)discount()")
+    vscode.page.keyboard.type("p quantity * 1001\n")
+    expect(terminal).to_contain_text("12012")
+
+
+def test_with_the_python_extensions(open_vscode, tmp_path):
+    venv.create(bare := tmp_path / "bare")
+    extensions = [
+        python_extension(tmp_path, [bare / "bin/python", sys.executable]),
+        debugger_extension(tmp_path),
+    ]
+    vscode = open_vscode(projects.write(tmp_path / "project", PROJECT), extensions)
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    expect(vscode.toasts).to_contain_text(str(bare))
+    vscode.screenshot("no-pytest")
+    vscode.button("Choose Interpreter").click()
+    expect(vscode.toasts.filter(has_text="Interpreter selected")).to_be_visible()
+
+    run_and_go_to_the_fault(vscode)
+    vscode.lens("Debug").click()
+    variables = vscode.page.locator(".debug-variables")
+    expect(variables).to_contain_text(re.compile(r"quantity\s*=\s*12"))
+    vscode.expect_cursor("prices.py", 2)
+    vscode.screenshot("debugging")
+    vscode.command("Debug: Stop")
+    expect(vscode.page.locator(".glyph-margin-widgets [class*='debug-breakpoint']")).to_have_count(
+        0
+    )

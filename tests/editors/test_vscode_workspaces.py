@@ -1,0 +1,93 @@
+"""Other languages, several folders, trust and long runs in real VS Code."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import projects
+from editors.programs import copy_example
+from lsp.samples import FAULT, GRADES, SOURCE, WAITING_TEST
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_c_example_is_marked_without_trust(open_vscode, tmp_path):
+    root = copy_example("findmax-c", tmp_path)
+    subprocess.run([sys.executable, "build.py"], cwd=root, check=True)
+    own = {"faultlens.runOnSave": True, "faultlens.serverPath": str(root / "server")}
+    trap = "open(__file__ + '.ran', 'w')\n"
+    projects.write(root, {".vscode/settings.json": json.dumps(own), "test_trap.py": trap})
+    projects.write(root, {"server": f"#!{sys.executable}\n{trap}"})
+    (root / "server").chmod(0o755)
+
+    vscode = open_vscode(root, ask_trust=True)
+    expect(vscode.status).to_contain_text("5 suspects")
+    vscode.status.click()
+    for ranker in ("bnpdg", "bernoulli-graph"):
+        vscode.command("Faultlens: Choose Ranker")
+        vscode.pick(ranker)
+        expect(vscode.page.locator(".sidebar")).to_contain_text(ranker, ignore_case=True)
+        assert {name for name, _ in vscode.suspects()} == {"findmax.c"}
+    vscode.page.keyboard.press("Alt+F9")
+    vscode.expect_cursor(*vscode.suspects()[0])
+    expect(vscode.squiggles).to_have_count(5)
+    expect(vscode.lens("Suspect 1")).to_be_visible()
+    vscode.screenshot("c")
+
+    vscode.command("File: Save")
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    expect(vscode.toasts).to_contain_text("Trust the workspace first")
+    assert list(root.glob("*.ran")) == []
+
+
+def test_two_folders_groups_and_stopping(open_vscode, tmp_path):
+    other = {
+        "other.py": "def double(x):\n    return x\n",
+        "test_other.py": "from other import double\n\ndef test_double():\n    assert double(2) == 4\n",
+    }
+    first = projects.write(tmp_path / "first", GRADES | other)
+    second = copy_example("findmax", tmp_path)
+    workspace = tmp_path / "both.code-workspace"
+    workspace.write_text(json.dumps({"folders": [{"path": str(first)}, {"path": str(second)}]}))
+    vscode = open_vscode(workspace, settings={"faultlens.top": 2, "faultlens.budget": 0})
+
+    def files():
+        return {name for name, _ in vscode.suspects()}
+
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    expect(vscode.status).to_contain_text("4 suspects")
+    vscode.status.click()
+    vscode.until(lambda: files() == {"grades.py", "other.py", "findmax.py"})
+    expect(vscode.rows.locator(".codicon-bug")).to_have_count(2)  # A group for each cause.
+    vscode.screenshot("folders")
+
+    vscode.row_action("assert 2 == 4", "Rank for This Test Alone")
+    vscode.until(lambda: files() == {"other.py", "findmax.py"})
+    vscode.screenshot("focus")
+    vscode.row("Show all").click()
+    vscode.until(lambda: "grades.py" in files())
+    vscode.row_action("assert 2 == 4", "Mute This Test")
+    vscode.until(lambda: files() == {"grades.py", "findmax.py"})
+    vscode.screenshot("muted")
+
+    (first / "grades.py").write_text("# From another branch.\n" + SOURCE)
+    vscode.until(lambda: (FAULT[0], FAULT[1] + 1) in vscode.suspects())
+    (first / "grades.py").rename(first / "marks.py")
+    vscode.until(lambda: "grades.py" not in files())
+    (first / "marks.py").rename(first / "grades.py")
+
+    projects.write(first, {"test_waiting.py": WAITING_TEST})
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    vscode.until((first / "pid").exists)
+    expect(vscode.status).to_contain_text("Testing")
+    vscode.screenshot("running")
+    vscode.status.click()
+    vscode.until(lambda: not psutil.pid_exists(int((first / "pid").read_text())))
+    expect(vscode.status).not_to_contain_text("Testing")
+    vscode.command("Faultlens: Show Output")
+    expect(vscode.page.locator(".panel .view-lines")).to_contain_text("test_other.py")
+    vscode.screenshot("output")
