@@ -39,10 +39,12 @@ class Parameters(Struct, frozen=True, kw_only=True):
     """The defaults are tuned on the benchmark's bugs."""
 
     entity: Entity = "function"
+    interpolation: Literal["geometric", "linear"] = "geometric"
     bnpdg: Literal["improved", "printed"] = "improved"
     inference: Literal["numpy", "pgmpy"] = "numpy"
 
     bernoulli_graph: Mixture = Mixture()
+    linear_graph: Mixture = Mixture()
     bernoulli_fragment: Mixture = Mixture()
     multinomial: Mixture = Mixture()
     unigram: Mixture = Mixture((1.0,), (1.0,), (1.0,))

@@ -12,7 +12,7 @@ from faultlens.rankers.transitions import cause_transitions
 RANKERS: dict[str, Ranker] = {
     "fused": fused,
     "bnpdg": bnpdg,
-    "bernoulli-graph": models.bernoulli_graph,
+    "bernoulli-graph": models.chosen_graph_model,
     "bernoulli-fragment": models.bernoulli_fragment,
     "multinomial": models.multinomial,
     "unigram": models.unigram,

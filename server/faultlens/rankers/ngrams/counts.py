@@ -97,43 +97,47 @@ class _Counter:
 
     def fragments(self, n: int) -> Fragments:
         evidence = self.evidence
-        plain = evidence.candidates
-        if n > 1:
-            plain = plain[~self.is_ordered[plain]]
-        passed = evidence.passed_by[plain]
-        columns = [
-            plain,
-            np.full(len(plain), EPSILON),
-            evidence.failed_by[plain] / len(evidence.failing),
-            passed,
-            passed if n > 1 else np.full(len(plain), len(evidence.passing)),
-            self.occurrences[plain],
-            self.occurrences[plain] if n > 1 else self.entity_steps[self.entity_of[plain]],
-        ]
-        if n > 1:
-            pairs = zip(columns, self._ordered_columns(n), strict=True)
-            columns = [np.concatenate(pair) for pair in pairs]
-        order = np.argsort(columns[0], kind="stable")
-        statement, previous, share, traces, context, times, context_times = (
-            column[order] for column in columns
-        )
+        if n == 1:
+            table = self._rows_from_coverage(evidence.candidates, n)
+        else:
+            unordered = evidence.candidates[~self.is_ordered[evidence.candidates]]
+            table = np.vstack([self._rows_from_coverage(unordered, n), self._rows_from_order(n)])
+        columns = table[table[:, 0].argsort(kind="stable")].T.copy()
+        statement, previous = columns[:2].astype(np.int32)
+        share, traces, context_traces, occurrences, context_occurrences = columns[2:]
         entity = self.entity_of[statement]
         return Fragments(
             candidate=self.candidate_of[statement],
-            previous=previous.astype(np.int32),
+            previous=previous,
             failing_share=share,
-            traces=traces.astype(float),
-            context_traces=context.astype(float),
-            all_traces=np.full(len(order), float(len(evidence.passing))),
-            occurrences=times.astype(float),
-            context_occurrences=context_times.astype(float),
-            entity_steps=self.entity_steps[entity],
-            all_steps=np.full(len(order), float(self.all_steps)),
+            traces=traces,
+            context_traces=context_traces,
+            all_traces=np.full(len(table), float(len(evidence.passing))),
+            occurrences=occurrences,
+            context_occurrences=context_occurrences,
+            entity_steps=self.entity_steps[entity].astype(float),
+            all_steps=np.full(len(table), float(self.all_steps)),
             entity_size=self.entity_sizes[entity].astype(float),
-            entities=np.full(len(order), float(np.count_nonzero(self.entity_sizes))),
+            entities=np.full(len(table), float(np.count_nonzero(self.entity_sizes))),
         )
 
-    def _ordered_columns(self, n: int) -> list[NDArray[np.generic]]:
+    def _rows_from_coverage(self, statements: Ints, n: int) -> Floats:
+        """Unigrams. For a greater n, the statement is taken to follow its context every time."""
+        evidence = self.evidence
+        passed, occurrences = evidence.passed_by[statements], self.occurrences[statements]
+        return np.column_stack(
+            [
+                statements,
+                np.full(len(statements), EPSILON),
+                evidence.failed_by[statements] / len(evidence.failing),
+                passed,
+                passed if n > 1 else np.full(len(statements), len(evidence.passing)),
+                occurrences,
+                occurrences if n > 1 else self.entity_steps[self.entity_of[statements]],
+            ]
+        )
+
+    def _rows_from_order(self, n: int) -> Floats:
         windows, last = self.windows, self.last
         examples, fragment = _distinct_rows(windows.statements[:, :n])
         failed = _count_holders(windows.failing, fragment, len(examples))
@@ -157,15 +161,17 @@ class _Counter:
         traces = _count_holders(windows.passing, fragment, len(examples))[rows] * weight[statement]
         context_traces = _count_holders(windows.passing[holding], held, size)[context]
         context_weight = np.maximum(weight[np.where(previous == EPSILON, statement, previous)], 1)
-        return [
-            statement,
-            previous,
-            failed[rows] / self.sample.failing,
-            traces,
-            np.maximum(context_traces * context_weight, traces),
-            np.bincount(fragment, windows.occurrences)[rows],
-            np.bincount(held, windows.occurrences[holding], size)[context],
-        ]
+        return np.column_stack(
+            [
+                statement,
+                previous,
+                failed[rows] / self.sample.failing,
+                traces,
+                np.maximum(context_traces * context_weight, traces),
+                np.bincount(fragment, windows.occurrences)[rows],
+                np.bincount(held, windows.occurrences[holding], size)[context],
+            ]
+        )
 
 
 def _entities(program: Program, entity: Entity) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from faultlens.program.model import Floats
 from faultlens.rankers.evidence import Evidence, Scores
 from faultlens.rankers.ngrams.counts import EPSILON, Fragments, count_fragments
-from faultlens.rankers.parameters import Mixture
+from faultlens.rankers.parameters import Mixture, Parameters
 from faultlens.rankers.sample import require_order, sample_of
 from faultlens.rankers.spectra import describe_spectrum
 
@@ -33,21 +33,20 @@ class Model:
 
     name: str
     likelihood: Callable[[Fragments, float, float], Floats]
-
-    @property
-    def field(self) -> str:
-        """Where `Parameters` holds its mixture."""
-        return self.name.replace("-", "_")
+    field: str  # Where `Parameters` holds its mixture.
+    # Mix logarithms. In a linear mixture, 0 or 3 of 1,000 passing tests are almost the same.
+    is_geometric: bool = False
 
     def anomaly(self, fragments: Fragments, alpha: float, beta: float) -> Floats:
         """Eq. 3 for each candidate. A fragment counts by the share of failing traces with it."""
-        deviation = fragments.failing_share * (1 - self.likelihood(fragments, alpha, beta))
+        likelihood = self.likelihood(fragments, alpha, beta)
+        deviation = -np.log(likelihood) if self.is_geometric else 1 - likelihood
         starts = np.flatnonzero(np.diff(fragments.candidate, prepend=-1))
-        return np.maximum.reduceat(deviation, starts)
+        return np.maximum.reduceat(fragments.failing_share * deviation, starts)
 
     def score(self, counts: Sequence[Fragments], mixture: Mixture) -> Floats:
         parts = zip(counts, mixture.weights, mixture.alpha, mixture.beta, strict=False)
-        # The weights sum to 1, so this is Section 4's 1 - Σ λ min θ.
+        # The weights sum to 1, so a linear mixture is Section 4's 1 - Σ λ min θ.
         terms = [weight * self.anomaly(part, alpha, beta) for part, weight, alpha, beta in parts]
         scores: Floats = np.sum(terms, axis=0)
         return scores
@@ -63,11 +62,20 @@ class Model:
         )
 
 
-bernoulli_graph = Model("bernoulli-graph", graph_likelihood)
-bernoulli_fragment = Model("bernoulli-fragment", fragment_likelihood)
-multinomial = Model("multinomial", multinomial_likelihood)
-unigram = Model("unigram", multinomial_likelihood)
-MODELS = (bernoulli_graph, bernoulli_fragment, multinomial, unigram)
+bernoulli_graph = Model("bernoulli-graph", graph_likelihood, "bernoulli_graph", is_geometric=True)
+linear_graph = Model("bernoulli-graph", graph_likelihood, "linear_graph")
+bernoulli_fragment = Model("bernoulli-fragment", fragment_likelihood, "bernoulli_fragment")
+multinomial = Model("multinomial", multinomial_likelihood, "multinomial")
+unigram = Model("unigram", multinomial_likelihood, "unigram")
+
+
+def chosen_models(parameters: Parameters) -> tuple[Model, ...]:
+    graph = bernoulli_graph if parameters.interpolation == "geometric" else linear_graph
+    return graph, bernoulli_fragment, multinomial, unigram
+
+
+def chosen_graph_model(evidence: Evidence) -> Scores:
+    return chosen_models(evidence.parameters)[0](evidence)
 
 
 def _reason(evidence: Evidence, counts: Sequence[Fragments], statement: int) -> str:
