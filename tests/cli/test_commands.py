@@ -106,6 +106,11 @@ def test_mute_and_unmute(login):
     assert ranked(login)["suspects"]
 
 
+def test_a_module_in_the_workspace_is_not_taken_for_pythons(tmp_path):
+    write(tmp_path, {"argparse.py": "raise SystemExit(9)"})
+    assert subprocess.check_output([*COMMAND, "--version"], cwd=tmp_path).startswith(b"faultlens ")
+
+
 def test_every_setting_has_a_flag(tmp_path):
     usage = faultlens(tmp_path, "run", "--help", status=0).out
     missing = {f.encode_name for f in fields(Settings) if f"--{f.encode_name}" not in usage}

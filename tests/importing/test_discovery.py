@@ -1,6 +1,8 @@
 import os
+import shutil
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +113,12 @@ def test_the_newest_run_wins_and_clearing_deletes_nothing_imported(root):
     assert names(root) is None
     assert users_files() == before
     assert names(drop(root, {"t.jsonl": traces("below")})) == ["below"]
+
+
+def test_what_version_1_stored_still_opens(root):
+    """Never make these files again: users have the like of them."""
+    shutil.copytree(Path(__file__).with_name("stored_by_version_1"), root / ".faultlens/user")
+    assert scores(root) == SCORES
+    assert current_run(root, Settings()).tests[0].failure.message == "expected 0"
+    faultlens(write(root, {"t.jsonl": traces()}), "import", "jsonl", "t.jsonl", status=0)
+    assert len(current_run(root, Settings()).program.dependences) == 5

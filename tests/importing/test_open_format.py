@@ -215,3 +215,14 @@ def test_places_are_matched_like_any_path(root):
     test = imported(root, {"t.jsonl": jsonl(record)}).tests[0]
     assert test.place is None
     assert [(place.path, place.line) for place in test.failure.traceback] == [("src/clamp.c", 4)]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"), [({}, [0, 1, 0]), ({"frames": [0, 1, 2]}, [0, 1, 2])]
+)
+def test_a_graph_splits_only_frames_that_were_guessed(root, given, expected):
+    steps = [f"src/clamp.c:{line}" for line in (1, 2, 1)]
+    imported(root, {"t.jsonl": jsonl(FAILING | {"steps": steps} | given)})
+    nodes = [{"id": n, "path": "src/clamp.c", "line": n, "function": f"f{n}"} for n in (1, 2)]
+    graph = {"nodes": nodes, "edges": [{"source": 1, "target": 2, "kind": "call"}]}
+    assert imported(root, {"g.json": json.dumps(graph)}).tests[0].trace.frames.tolist() == expected

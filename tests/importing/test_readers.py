@@ -30,7 +30,7 @@ def edges_by_line(root):
         {"cov/all.info": b"\xef\xbb\xbf" + lcov().replace("\n", " \r\n\r\n").encode()},
         {"cov/all.info": lcov(path=r"D:\a\repo\src\clamp.c")},
         {"cov/all.info": lcov(path="../../src/clamp.c")},
-        {"cov/all.info": lcov().replace("FN:1,", "FN:1,8,")},
+        {"cov/all.info": lcov().replace("FN:1,", "FN:1,8,").replace("DA:2,1", "DA:2,1.5e3,,2")},
         {"cov/all.info": "#lcov 2.2\n" + lcov().replace("FN:1,", "FNL:0,1,8\nMCDC:3\nFNA:0,1,")},
         {f"cov/{name}.info": lcov(name, prefix="") for name in samples.LINES},
         {f"cov/{name}/lcov.info": lcov(name, prefix="") for name in samples.LINES},
@@ -58,6 +58,11 @@ def test_lcov(root, files):
 )
 def test_bad_lcov(root, text, message):
     assert message in refusal(write(root, {"cov/all.info": text, "junit.xml": JUNIT}), *IMPORT_LCOV)
+
+
+def test_an_empty_shard_is_pointed_out(root):
+    write(root, {"cov/a.info": lcov(), "cov/b.info": "", "junit.xml": JUNIT})
+    assert "'b.info'" in faultlens(root, *IMPORT_LCOV, status=0).err
 
 
 def test_junit_verdicts(root):
@@ -154,7 +159,10 @@ PYTHON = {
     "src/clamp.py": """
         def clamp(x, low, high):
             if x < low:
-                return high
+                return max(  # It's one suspect :)
+                    high,
+                    len("("),
+                )
             return min(x, high)
     """,
     "tests/test_clamp.py": """

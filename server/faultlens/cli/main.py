@@ -1,6 +1,8 @@
 """The entry point. Commands import what is heavy only once they execute."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -43,6 +45,7 @@ _COMMANDS = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Python's last collection would take a tenth of a second.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

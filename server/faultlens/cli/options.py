@@ -11,6 +11,7 @@ _DEFAULTS = Settings()
 _METHODS = {
     "entity": "what the n-gram models count within",
     "bnpdg": "the form of the bnpdg ranker",
+    "interpolation": "how bernoulli-graph mixes its orders",
     "inference": "the engine for exact inference",
 }
 

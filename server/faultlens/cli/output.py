@@ -4,6 +4,8 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +39,15 @@ def settings_for_output(args: argparse.Namespace) -> Settings:
     """The heat map needs more suspects than are listed."""
     settings = settings_of(args)
     return replace(settings, top=max(settings.top, _HEATED)) if args.format == "html" else settings
+
+
+@cache
+def prepare_output(format_: str) -> None:
+    """Load what `show` needs, at a time when the tests are running and nobody waits for it."""
+    import_module("faultlens.engine.present")
+    if format_ == "text":
+        import_module("faultlens.cli.text")
+        import_module("rich.console")
 
 
 def show(report: Report, args: argparse.Namespace) -> int:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from faultlens.cli.options import add_ranking_flags
-from faultlens.cli.output import add_output_flags, settings_for_output, show
+from faultlens.cli.output import add_output_flags, prepare_output, settings_for_output, show
 from faultlens.cli.progress import RunDisplay
 from faultlens.engine.observer import Observer
+from faultlens.engine.report import Progress
 from faultlens.engine.settings import Settings
 
 
@@ -33,7 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"when a test counts as hung (default: {defaults.test_timeout:g})",
     )
-    add("--reuse", action="store_true", help="rerun only the tests that edits can affect")
+    add(
+        "--reuse",
+        action="store_true",
+        help="first give an open editor results from the tests that edits affect",
+    )
     add(
         "--unconfined-trials",
         action="store_true",
@@ -48,7 +53,13 @@ def execute(args: argparse.Namespace) -> int:
 
     settings = settings_for_output(args)
     with _cancel_on_signals() as cancel, RunDisplay(args.quiet) as display:
-        observer = Observer(progress=display.progress, output=display.output, cancel=cancel)
+
+        def progress(state: Progress) -> None:
+            display.progress(state)
+            if state.stage == "testing":
+                prepare_output(args.format)
+
+        observer = Observer(progress=progress, output=display.output, cancel=cancel)
         report = run_tests(args.root, settings, observer, reuse=args.reuse)
     return show(report, args)
 

@@ -10,6 +10,7 @@ from faultlens.store.formats.batch import Batch
 from faultlens.store.formats.readers import read_all
 from faultlens.store.formats.table import FILE_NAMES, files_under, format_of
 from faultlens.store.merging.assemble import Earlier, add_graphs, assemble
+from faultlens.store.merging.verdicts import some
 from faultlens.traces.model import Run
 
 # The files that each of the public formats takes; the first kind, for a name that says nothing.
@@ -23,6 +24,8 @@ def import_files(
     inputs = [found for path in paths for found in _inputs(format_, path)]
     inputs += [found for path in junit for found in _inputs("junit", path)]
     batch = read_all(root, inputs)
+    if empty := [path.name for _, path in inputs if not path.stat().st_size]:
+        batch.notes.append(f"Empty, as a failed export leaves a file: {some(empty)}.")
     run = _combine(root, batch, Earlier(imports.load_graphs(root)))
     if run:
         imports.save_run(root, "imported", run)
@@ -34,10 +37,9 @@ def import_files(
 def ingest(root: Path, dropped: list[inbox.Dropped], arrived: int) -> None:
     """Replace the dropped run. On an error, the last one stays."""
     batch = read_all(root, ((f.format, f.path) for f in dropped if f.status.st_size), growing=True)
-    for file in dropped:
-        if not file.status.st_size:
-            batch.provisional = True
-            batch.notes.append(f"{file.path.name} is empty. It may still be being written.")
+    if empty := [file.path.name for file in dropped if not file.status.st_size]:
+        batch.provisional = True
+        batch.notes.append(f"Empty, and perhaps still being written: {some(empty)}.")
     files, known = inbox.fingerprint(root, dropped), set(imports.dropped_files(root) or ())
     unchanged = frozenset(f.path for f, mark in zip(dropped, files, strict=True) if mark in known)
     last = None

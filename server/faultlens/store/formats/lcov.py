@@ -60,8 +60,7 @@ class _Section:
 
     def add_line(self, row: str, fields: str) -> None:
         """`DA:line,count[,checksum]`"""
-        place, _, rest = fields.partition(",")
-        count, _, checksum = rest.partition(",")
+        place, count, checksum, *_ = *fields.split(","), "", ""
         if not (count.isdecimal() or _COUNT.fullmatch(count)):
             raise ValueError(f"Expected `DA:LINE,COUNT`, not {'DA:' + fields[:60]!r}.")
         if line := line_number(place):

@@ -72,16 +72,9 @@ def assemble(root: Path, batch: Batch, earlier: Earlier) -> Run:
 def add_graphs(root: Path, run: Run, graphs: Sequence[Graph]) -> Run:
     notes = [note for note in run.notes if not note.startswith(_GRAPH_NOTE)]
     program = _with_new_graphs(root, run.program, graphs, notes)
-    tests = run.tests
-    if not np.array_equal(program.function_of, run.program.function_of):
-        builder = TraceBuilder(program, ints())
-        tests = tuple(_framed_anew(test, builder) for test in tests)
+    builder = TraceBuilder(program, ints())
+    tests = tuple(replace(test, trace=builder.reframed(test.trace)) for test in run.tests)
     return dataclasses.replace(run, program=program, tests=tests, notes=tuple(notes))
-
-
-def _framed_anew(test: TestRun, builder: TraceBuilder) -> TestRun:
-    frames, callers = builder.frames(test.trace.steps)
-    return replace(test, trace=replace(test.trace, frames=frames, callers=callers))
 
 
 def _with_new_graphs(

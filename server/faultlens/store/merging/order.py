@@ -41,7 +41,7 @@ class TraceBuilder:
         kept = steps >= 0
         if not pieces.frames:
             if len(steps):
-                return steps[kept], *self.frames(steps[kept])
+                return steps[kept], *self._frames(steps[kept])
             return steps, ints(), ints(-1 for piece in pieces.callers for _ in piece)
         frames, callers = _joined(pieces.frames), _joined(pieces.callers)
         if not pieces.callers:
@@ -52,7 +52,16 @@ class TraceBuilder:
         new_index = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
         return steps[kept], frames[kept], np.where(callers < 0, -1, new_index[callers])
 
-    def frames(self, steps: Ints) -> tuple[Ints, Ints]:
+    def reframed(self, trace: Trace) -> Trace:
+        """Split the frames that turn out to hold steps of several functions."""
+        functions = self._program.function_of[trace.steps]
+        of_frame = np.zeros(len(trace.callers), dtype=np.int32)
+        of_frame[trace.frames] = functions
+        if np.array_equal(of_frame[trace.frames], functions):
+            return trace
+        return Trace(trace.covered, trace.branches, trace.steps, *self._frames(trace.steps))
+
+    def _frames(self, steps: Ints) -> tuple[Ints, Ints]:
         """Each step's frame and each frame's caller, for one thread.
 
         A function's entry opens a frame. Any other step belongs to the innermost open frame of its

@@ -17,6 +17,7 @@ from faultlens.program.model import Function, Ints, SourceFile, Statement
 from faultlens.store.folder import inside
 from faultlens.store.formats.batch import Batch, DescribedFile, NamedFile
 from faultlens.store.formats.reading import MalformedError, read_text
+from faultlens.store.merging.continuations import spans_of
 from faultlens.store.merging.paths import Workspace
 from faultlens.traces.model import Place
 
@@ -143,7 +144,7 @@ def _described(entry: DescribedFile, sources: Sources) -> SourceFile:
 def _add_lines(
     path: str, names: list[NamedFile], sources: Sources
 ) -> tuple[SourceFile, int] | None:
-    """Make each line that was named a statement."""
+    """Make statements of the lines that were named."""
     text = sources.text(path, [named.origin for named in names])
     if not text.strip():
         return None  # Python runs line 1 of an empty __init__.py.
@@ -154,13 +155,13 @@ def _add_lines(
             mentions = [mention for each in names for mention in each.lines.values()]
             sources.refused.append((f"{why} {_OTHER_VERSION}", mentions))
             return None
-    lines = sorted({line for named in names for line in named.lines})
-    owners = _owners(lines, names)
+    spans = spans_of(sorted({line for named in names for line in named.lines}), path, text)
+    owners = _owners([first for first, _ in spans], names)
     functions = {name: index for index, name in enumerate(dict.fromkeys(owners))}
     file = SourceFile(
         path,
         text,
-        tuple(Statement(n, n, function=functions[f]) for n, f in zip(lines, owners, strict=True)),
+        tuple(Statement(*s, function=functions[f]) for s, f in zip(spans, owners, strict=True)),
         tuple(Function(name) for name in functions),
         is_test=bool(_TEST_CODE.search(path)),
     )
