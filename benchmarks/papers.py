@@ -29,7 +29,7 @@ from faultlens.rankers.bnpdg.ranker import suspicion_of
 from faultlens.rankers.bnpdg.suspicion import Suspicion
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.ngrams.counts import Fragments, count_fragments
-from faultlens.rankers.ngrams.models import MODELS
+from faultlens.rankers.ngrams.models import chosen_models, linear_graph
 from faultlens.rankers.parameters import Mixture, Parameters, TermWeights
 from faultlens.rankers.sample import sample_of
 from faultlens.rankers.table import RANKERS
@@ -38,10 +38,18 @@ FOLDS = 5
 UNTUNED = ("rankcp", "sober", "tarantula", "ochiai", "dstar")
 # No design choice was made by looking at these projects.
 HELD_OUT = ("arrow", "marshmallow", "prettytable", "pycparser", "python-dotenv")
-BERNOULLI = ("bernoulli-graph", "bernoulli-fragment", "multinomial", "unigram", "tarantula")
+BERNOULLI = (
+    "bernoulli-graph",
+    "bernoulli-graph, printed",
+    "bernoulli-fragment",
+    "multinomial",
+    "unigram",
+    "tarantula",
+)
 BNPDG = ("bnpdg", "bnpdg, printed", "rankcp", "sober", "tarantula", "ochiai")
 CLAIMS = (
-    *(("bernoulli-graph", other) for other in BERNOULLI[1:]),
+    *(("bernoulli-graph, printed", other) for other in BERNOULLI[2:]),
+    ("bernoulli-graph", "tarantula"),
     ("bernoulli-fragment", "tarantula"),
     *(("bnpdg, printed", other) for other in ("rankcp", "tarantula", "sober")),
     *(("bnpdg", other) for other in ("rankcp", "tarantula", "sober", "ochiai")),
@@ -52,6 +60,7 @@ CLAIMS = (
 class Bug:
     project: str
     truth: Truth
+    files: Floats  # For each unit.
     outcomes: dict[str, Outcome]
     fragments: list[Fragments]
     terms: Terms
@@ -75,6 +84,7 @@ def study(case: Case) -> Bug:
     return Bug(
         case.project,
         case.truth,
+        case.truth.unit_scores(evidence.program.file_of[evidence.candidates].astype(float)),
         {name: outcome_of(case, RANKERS[name]) for name in UNTUNED},
         count_fragments(evidence),
         improved_terms(evidence),
@@ -108,15 +118,14 @@ def tune(bugs: list[Bug]) -> dict[str, object]:
         fitted[field] = tuner.fit(revisions, start)
         return values
 
-    for model in MODELS:
+    for model in (linear_graph, *chosen_models(Parameters())):
         flat = Mixture((1.0,), (1.0,), (1.0,)) if model.name == "unigram" else Mixture()
         counts = [bug.fragments for bug in bugs]
-        cross_validate(model.name, model.field, mixture_tuner(model), counts, flat)
-        if model.name == "bernoulli-graph":
+        name = f"{model.name}, printed" if model is linear_graph else model.name
+        cross_validate(name, model.field, mixture_tuner(model), counts, flat)
+        if model is linear_graph:
             for bug in bugs:
-                bug.outcomes[f"{model.name}, untuned"] = bug.outcome(
-                    model.score(bug.fragments, flat)
-                )
+                bug.outcomes[f"{name}, untuned"] = bug.outcome(model.score(bug.fragments, flat))
 
     terms = [bug.terms for bug in bugs]
     weights = cross_validate("bnpdg", "term_weights", Tuner(Terms.scores, fit_weights), terms, None)
@@ -153,6 +162,20 @@ def claims(bugs: list[Bug]) -> str:
     return table(["Pair", "NDCG", "p", "Hits in the first 1%, ratio", "d (exam)"], rows)
 
 
+def by_project(bugs: list[Bug]) -> str:
+    """Yu et al.'s Table 3: the faults that are found within 1% and 10% of each program."""
+    names = ("bnpdg", "bnpdg, printed", "tarantula")
+    rows = []
+    for project in sorted({bug.project for bug in bugs}):
+        own = [bug for bug in bugs if bug.project == project]
+        shares = (
+            " / ".join(f"{100 * fmean(o.found_within(p) for o in each):.0f}" for p in (1, 10))
+            for each in outcomes_of(own, names).values()
+        )
+        rows.append([project, str(len(own)), str(max(bug.truth.total for bug in own)), *shares])
+    return table(["Project", "Bugs", "Statements", *names], rows)
+
+
 def facts(bugs: list[Bug]) -> str:
     """What explains the tables."""
     found = defaultdict(list)
@@ -163,10 +186,17 @@ def facts(bugs: list[Bug]) -> str:
         found["NDCG of Tarantula with the faults moved first"].append(
             Outcome(bug.truth, tarantula + 2 * is_faulty).ndcg
         )
+        best_in_file = np.array([tarantula[bug.files == file].max() for file in bug.files])
+        by_file = Outcome(bug.truth, 4 * best_in_file + tarantula)
+        found["NDCG of Tarantula, favouring its best files"].append(by_file.ndcg)
+        found["Top 5 of Tarantula, favouring its best files"].append(by_file.success(5))
         found["NDCG of a shuffled ranking"].append(Outcome(bug.truth, 0 * tarantula).ndcg)
         found["Printed: statements with a posterior over 0.9"].append((posterior > 0.9).sum())
         if is_faulty.any():
             found["Printed: the fault's posterior"].append(posterior[is_faulty].max())
+        if not bug.printed.notes:
+            for name in ("bnpdg, printed", "tarantula"):
+                found[f"Top 5 with exact inference, {name}"].append(bug.outcomes[name].success(5))
         for name, seconds in bug.seconds.items():
             found[f"Seconds for {name}"].append(seconds)
     rows = [[name, *(f"{f(v):.3f}" for f in (fmean, median, max))] for name, v in found.items()]
@@ -200,7 +230,7 @@ def main() -> None:
     bugs = [study(case) for case in load_cases(args.cases)]
     fitted = tune(bugs)
     print(comparison_text(compare(outcomes_of(bugs, sorted(bugs[0].outcomes)))), end="\n\n")
-    print(claims(bugs), facts(bugs), sep="\n\n", end="\n\n")
+    print(claims(bugs), by_project(bugs), facts(bugs), sep="\n\n", end="\n\n")
     if held_out := [bug for bug in bugs if bug.project in HELD_OUT]:
         names = ("bnpdg", "bernoulli-graph", "ochiai", "tarantula")
         print("Held-out projects only.", comparison_text(compare(outcomes_of(held_out, names))))

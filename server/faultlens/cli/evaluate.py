@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from faultlens.cli.options import settings_of
+from faultlens.cli.options import add_method_flags, settings_of
 from faultlens.errors import FaultlensError
 
 if TYPE_CHECKING:
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 def add_case_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", nargs="?", type=Path, metavar="CASES", help="labelled faults (default: history)")
-    add("--entity", choices=("function", "class", "file"), help="of the n-gram models")
-    add("--bnpdg", choices=("improved", "printed"), help="which form of BNPDG")
+    add_method_flags(parser)
     add("--format", choices=("text", "json"), default="text", help="(default: text)")
 
 

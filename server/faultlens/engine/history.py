@@ -3,6 +3,7 @@
 from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -27,26 +28,29 @@ def remember(root: Path, previous: Run | None, current: Run) -> None:
     add_revision(root, key, kept, Label(faults=faults))
 
 
-def tuned_parameters(root: Path) -> Parameters:
-    """The defaults, with whatever `faultlens tune` found better."""
+def parameters_for(root: Path, settings: Settings) -> Parameters:
+    """The defaults, with what `faultlens tune` found better and what the user chose."""
+    values = for_entity(load_tuning(root).values, settings.entity)
     try:
-        return msgspec.convert(load_tuning(root).values, Parameters)
+        return with_choices(msgspec.convert(values, Parameters), settings)
     except msgspec.ValidationError as error:
         raise damaged_tuning(root, error) from error
 
 
-def parameters_for(root: Path, settings: Settings) -> Parameters:
-    tuned = tuned_parameters(root)
-    if tuned.entity != settings.entity:  # Mixtures hold only for the entity they were fitted with.
-        tuned = Parameters(
-            improved_threshold=tuned.improved_threshold, printed_threshold=tuned.printed_threshold
-        )
-    return with_choices(tuned, settings)
+def for_entity(tuned: dict[str, Any], entity: str) -> dict[str, Any]:
+    """The tuned values that hold for an entity: mixtures only hold for the one they fit."""
+    is_same = tuned.get("entity", "function") == entity
+    kept = {name: value for name, value in tuned.items() if is_same or name.endswith("threshold")}
+    return kept | {"entity": entity}
 
 
 def with_choices(parameters: Parameters, settings: Settings) -> Parameters:
     return structs.replace(
-        parameters, entity=settings.entity, bnpdg=settings.bnpdg, inference=settings.inference
+        parameters,
+        entity=settings.entity,
+        interpolation=settings.interpolation,
+        bnpdg=settings.bnpdg,
+        inference=settings.inference,
     )
 
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from faultlens.engine.evaluating import labelled_cases
-from faultlens.engine.history import with_choices
+from faultlens.engine.history import for_entity, with_choices
 from faultlens.engine.observer import Observer
 from faultlens.engine.settings import Settings
 from faultlens.errors import FaultlensError
@@ -17,7 +17,7 @@ from faultlens.evaluation.tuning import Revision, Tuner, mixture_tuner, threshol
 from faultlens.rankers.bnpdg.graphs import has_dependences
 from faultlens.rankers.bnpdg.ranker import suspicion_of
 from faultlens.rankers.ngrams.counts import count_fragments
-from faultlens.rankers.ngrams.models import MODELS
+from faultlens.rankers.ngrams.models import chosen_models
 from faultlens.rankers.parameters import Parameters
 from faultlens.store.tuning import Tuning, load_tuning, save_tuning
 
@@ -50,10 +50,13 @@ def tune(root: Path, settings: Settings, folder: Path | None, observer: Observer
         )
 
     jobs: list[tuple[str, str, Tuner[Any, Any], Sequence[Revision[Any]]]] = [
-        *((model.name, model.field, mixture_tuner(model), ordered) for model in MODELS),
+        *(
+            (model.name, model.field, mixture_tuner(model), ordered)
+            for model in chosen_models(defaults)
+        ),
         ("bnpdg", f"{settings.bnpdg}_threshold", threshold_tuner, dependent),
     ]
-    values = _earlier_values(root) | {"entity": settings.entity}
+    values = for_entity(_earlier_values(root), settings.entity)
     results = []
     for ranker, field, tuner, revisions in jobs:
         observer.check_cancelled()

@@ -55,6 +55,9 @@ def load_case(label_file: Path, parameters: Parameters | None = None) -> Case:
     evidence = Evidence.of(read_labelled_run(label_file), parameters)
     if not evidence.failing:
         raise FaultlensError(f"No test fails in the run that {label_file} labels.", "bad-label")
+    if {file.path for file in evidence.program.files}.isdisjoint(f.path for f in label.faults):
+        message = f"{label_file} names {label.faults[0].path}, but its run holds no such file."
+        raise FaultlensError(message, "bad-label")
     return Case(label_file.stem, label.project, label.faults, evidence)
 
 

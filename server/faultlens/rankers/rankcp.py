@@ -54,4 +54,5 @@ def conditional_probabilities(graph: StateGraph, index: int) -> Floats:
     joint = context * len(node.labels) + node.rows
     weights, failing = graph.passing_weights(index), node.visits.runs.searchsorted(graph.failing)
     seen = np.bincount(context, weights)[context[:failing]]
-    return (np.bincount(joint, weights)[joint[:failing]] / np.where(seen, seen, 1)).round(8)
+    probabilities: Floats = np.bincount(joint, weights)[joint[:failing]] / np.where(seen, seen, 1)
+    return probabilities.round(8)

@@ -17,6 +17,7 @@ from faultlens.traces.timeline import Timeline
 # Past these, more runs cost time and change little. Coverage always counts in full.
 PASSING_STEPS = 1_000_000
 FAILING_STEPS = 1_000_000
+MOST_TESTS = 2_500  # Of each verdict.
 
 T = TypeVar("T")
 
@@ -52,7 +53,9 @@ class Sample:
 @once_per_evidence
 def sample_of(evidence: Evidence) -> Sample:
     program = evidence.program
-    wanted = np.isin(program.function_of, program.function_of[evidence.candidates])
+    # The fragments of a class or a file also pass through functions that no failing test ran.
+    scope = program.function_of if evidence.parameters.entity == "function" else program.file_of
+    wanted = np.isin(scope, scope[evidence.candidates])
     failing = _within(FAILING_STEPS, evidence, evidence.failing, wanted)
     passing = _within(PASSING_STEPS, evidence, evidence.passing, wanted)
     tests = (*(evidence.failing[i] for i in failing), *(evidence.passing[i] for i in passing))
@@ -74,13 +77,13 @@ def require_order(evidence: Evidence, ranker: str) -> None:
 
 def _within(budget: int, evidence: Evidence, tests: tuple[TestRun, ...], wanted: Mask) -> list[int]:
     """The tests whose steps fit, those first that run what few others do."""
-    if sum(len(test.trace.steps) for test in tests) <= budget:
+    if len(tests) <= MOST_TESTS and sum(len(test.trace.steps) for test in tests) <= budget:
         return list(range(len(tests)))
     rarity = np.zeros(len(evidence.program))
     rarity[evidence.candidates] = 1 / (1 + evidence.passed_by[evidence.candidates])
     worth = np.array([rarity.take(test.trace.covered).sum() for test in tests])
     chosen = []
-    for index in np.argsort(-worth, kind="stable").tolist():
+    for index in np.argsort(-worth, kind="stable")[:MOST_TESTS].tolist():
         if budget <= 0:
             break
         budget -= int(np.count_nonzero(wanted.take(tests[index].trace.steps)))

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from faultlens.errors import FaultlensError
 from faultlens.store.codec import decode_run
+from faultlens.store.versioned import UNREADABLE, read_versioned
 from faultlens.traces.model import Run
 
 VERSION = 1
@@ -35,18 +35,20 @@ def label_files(folder: Path) -> list[Path]:
 
 def read_label(path: Path) -> Label:
     try:
-        label = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Label)
-    except (OSError, ValueError, msgspec.DecodeError) as error:
+        return read_versioned(path, Label, VERSION)
+    except UNREADABLE as error:
         raise FaultlensError(f"Cannot read the label {path}: {error}", "bad-label") from error
-    if label.version > VERSION:
-        raise FaultlensError(f"{path} was written by a newer Faultlens. Upgrade.", "store-newer")
-    return label
 
 
 def read_labelled_run(label: Path) -> Run:
     path = label.with_suffix(".bin")
     try:
         return decode_run(path.read_bytes(), str(path))
+    except FaultlensError as error:
+        if error.code != "store-damaged":
+            raise
+        message = f"{path} is damaged. Delete it and {label.name}."
+        raise FaultlensError(message, "bad-label") from error
     except OSError as error:
         message = f"Cannot read {path}, the run that {label.name} labels: {error.strerror}."
         raise FaultlensError(message, "bad-label") from error

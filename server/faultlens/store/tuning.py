@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from faultlens.errors import FaultlensError
 from faultlens.store.folder import store_path, write_atomically
+from faultlens.store.versioned import UNREADABLE, read_versioned
 
 VERSION = 1
 _TUNING = ("user", "tuning.json")
@@ -23,16 +24,12 @@ def save_tuning(root: Path, tuning: Tuning) -> None:
 
 
 def load_tuning(root: Path) -> Tuning:
-    path = store_path(root, *_TUNING)
     try:
-        tuning = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Tuning)
+        return read_versioned(store_path(root, *_TUNING), Tuning, VERSION)
     except FileNotFoundError:
         return Tuning()
-    except (OSError, ValueError, msgspec.DecodeError) as error:
+    except UNREADABLE as error:
         raise damaged_tuning(root, error) from error
-    if tuning.version > VERSION:
-        raise FaultlensError(f"{path} was written by a newer Faultlens. Upgrade.", "store-newer")
-    return tuning
 
 
 def damaged_tuning(root: Path, error: Exception) -> FaultlensError:

@@ -66,13 +66,14 @@ def improved_terms(evidence: Evidence) -> Terms:
 
     reach = output_reach(graph, sample_of(evidence))[candidates]
     lift, notes = _lift(evidence, graph, reach)
-    columns = {
+    kinds = [evidence.program.statements[statement].kind for statement in candidates.tolist()]
+    columns: dict[str, Floats] = {
         "ran": ran,
         "failing_share": np.log(failed / len(evidence.failing)),
         "state": state - ran,
         "reach": reach,
         "lift": lift,
-        "entry": [evidence.program.statements[s].kind == "entry" for s in candidates.tolist()],
+        "entry": np.array([kind == "entry" for kind in kinds], dtype=float),
     }
     table = np.column_stack([columns[name] for name in TermWeights.__struct_fields__])
     return Terms(table, telling, notes)
@@ -108,7 +109,7 @@ def _best_sign(evidence: Evidence, graph: StateGraph, node: Node) -> Sign | None
         return None
     shown = np.zeros((len(node.labels), graph.runs), dtype=np.bool_)
     shown[states, runs] = True
-    in_failing = shown[:, : graph.failing].any(axis=1).nonzero()[0]
+    in_failing = np.unique(states[:boundary])
     shown = shown[in_failing]
     # The runs whose order is known stand for all that ran the statement.
     known = len(node.visits.ends) - node.visits.ends.searchsorted(boundary)

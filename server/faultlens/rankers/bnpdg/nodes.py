@@ -4,12 +4,13 @@ The result is the paper's PDG″, with the state of each node at each of its occ
 """
 
 from collections import defaultdict
+from functools import reduce
 
 import numpy as np
 
 from faultlens.program.dependence import dependences
 from faultlens.program.model import Dependence, Floats, Ints, Mask, Program
-from faultlens.rankers.bnpdg.states import FALSE, TRUE, Node, Visits, data_states
+from faultlens.rankers.bnpdg.states import FALSE, TRUE, Node, Parents, Visits, data_states
 from faultlens.rankers.sample import Sample
 from faultlens.traces.replay import NONE, Replay
 
@@ -49,8 +50,11 @@ class StateGraph:
 
     def parent_rows(self, child: int, parent: int) -> Ints:
         """A parent's state in each of a child's rows."""
-        node = self.nodes[child]
-        return np.concatenate([node.parents[parent], self.nodes[parent].final[node.visits.missed]])
+        node, source = self.nodes[child], self.nodes[parent]
+        rows = source.final.take(node.visits.row_runs)
+        if ordered := [latest for latest in node.parents[parent] if latest is not None]:
+            rows[: len(node.states)] = source.states_at(reduce(np.maximum, ordered))
+        return rows
 
     def passing_weights(self, node: int) -> Floats:
         """The weight of each of a node's rows, when only passing runs count."""
@@ -86,7 +90,7 @@ class StateGraph:
             labels, states = data_states(origins, visits.runs < self.failing)
             self.nodes.append(Node(statement, "data", labels, visits, states))
         if outcomes is not None:
-            parents = {first: self.nodes[first].states} if len(self.nodes) > first else {}
+            parents: Parents = {first: [visits.own]} if len(self.nodes) > first else {}
             self.nodes.append(
                 Node(statement, "predicate", ("⊥", "T", "F"), visits, outcomes, parents=parents)
             )
@@ -95,20 +99,20 @@ class StateGraph:
         return {e: found for e, found in links.items() if e in self.followed or replay.is_local(e)}
 
     def _origins(self, sources: dict[Dependence, Ints]) -> Ints:
-        """For each occurrence, the source that defined a variable last, or NONE."""
-        edges = list(sources)
-        winner: Ints | int = 0
-        if len(edges) > 1:
+        """For each occurrence, the source that defined a variable last. The others become NONE."""
+        if len(sources) > 1:
             times = [
                 np.where(found < 0, NONE, self.replay.times(edge.source).take(found))
                 for edge, found in sources.items()
             ]
-            winner = np.argmax(times, axis=0)
-        origins = np.full(len(sources[edges[0]]), NONE, dtype=np.int32)
-        for index, (edge, found) in enumerate(sources.items()):
-            if (won := (winner == index) & (found >= 0)).any():
+            last = reduce(np.maximum, times)
+            for found, time in zip(sources.values(), times, strict=True):
+                found[time < last] = NONE
+        origins = np.full(len(next(iter(sources.values()))), NONE, dtype=np.int32)
+        for edge, found in sources.items():
+            if np.count_nonzero(won := found >= 0):
                 origins[won] = edge.source
-                self.followed[edge] = np.where(won, found, NONE)
+                self.followed[edge] = found
         return origins
 
     def _outcomes(self, statement: int) -> Ints | None:
@@ -116,7 +120,7 @@ class StateGraph:
         successors = self.program.successors(statement)
         if len(successors) > 1:
             following = self.replay.following(statement)
-            outcomes = (following == successors[0]) * np.int32(TRUE)
+            outcomes: Ints = (following == successors[0]) * np.int32(TRUE)
             for other in successors[1:]:
                 outcomes[following == other] = FALSE
             return outcomes
@@ -137,17 +141,13 @@ class StateGraph:
         if edge.source == edge.target:
             parent = child = parent if edge.kind == "control" else child
         source, target = self.nodes[parent], self.nodes[child]
-        if latest is None:
-            states = source.final.take(target.visits.runs)
-        else:
-            states = source.states.take(latest) * (latest >= 0)
         if parent != child:
-            known = target.parents.get(parent)
-            target.parents[parent] = states if known is None else np.where(known, known, states)
+            target.parents.setdefault(parent, []).append(latest)
         elif latest is not None and not any(self.nodes[p].is_previous for p in target.parents):
-            target.parents[len(self.nodes)] = states
+            target.parents[len(self.nodes)] = [target.visits.own]
+            previous = source.states_at(latest)
             self.nodes.append(
-                Node(edge.source, source.role, source.labels, source.visits, states, True)
+                Node(edge.source, source.role, source.labels, source.visits, previous, True)
             )
 
 

@@ -23,7 +23,7 @@ def to_pgmpy(
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
-    name = names or {variable: variable for variable in network.tables}
+    name: Mapping[int, object] = names or {variable: variable for variable in network.tables}
     model = DiscreteBayesianNetwork()
     model.add_nodes_from(name[variable] for variable in sorted(network.tables))
     for variable, table in sorted(network.tables.items()):
@@ -54,6 +54,6 @@ def posteriors(
     def query(variable: int, findings: Findings) -> Any:
         if variable in findings:
             return np.eye(network.tables[variable].shape[-1])[findings[variable]]
-        return engine.query([variable], dict(findings), "MinFill", show_progress=False).values
+        return engine.query([variable], dict(findings), show_progress=False).values
 
     return {variable: np.array([query(variable, case) for case in cases]) for variable in queried}

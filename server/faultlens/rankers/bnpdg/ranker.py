@@ -39,5 +39,5 @@ def suspicion_of(evidence: Evidence, is_filtered: bool = True) -> Suspicion:
         values, notes = terms.scores(evidence.parameters.term_weights)[candidate], terms.notes
     relevance = np.ones(len(nodes))
     if is_filtered:
-        relevance = sum_o_relevance(graph, sample_of(evidence), nodes)
+        relevance = sum_o_relevance(graph, sample_of(evidence), nodes, with_verdict=not is_printed)
     return Suspicion(candidate, nodes, values, relevance, notes)

@@ -16,6 +16,7 @@ def output_reach(graph: StateGraph, sample: Sample) -> Floats:
     """For each statement, by id, the chance along its best chain, as a mean over failing runs."""
     timeline = sample.timeline
     steps = int(timeline.runs.searchsorted(sample.failing))
+    failing_steps = np.bincount(timeline.steps[:steps], minlength=len(graph.program)).tolist()
     sources, targets, passes = [ints()], [ints()], [np.zeros(0)]
     unordered = []
     for edge, latest in graph.followed.items():
@@ -23,7 +24,9 @@ def output_reach(graph: StateGraph, sample: Sample) -> Floats:
         if latest is None:
             unordered.append((edge.source, edge.target))
             continue
-        fed = (latest[: graph.replay.runs(edge.target).searchsorted(graph.failing)] >= 0).nonzero()
+        fed = (latest[: failing_steps[edge.target]] >= 0).nonzero()
+        if not len(fed[0]):
+            continue
         sources.append(graph.replay.times(edge.source)[latest[fed]])
         targets.append(graph.replay.times(edge.target)[fed])
         passes.append(np.full(len(fed[0]), chance))

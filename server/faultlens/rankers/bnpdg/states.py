@@ -10,13 +10,15 @@ import numpy as np
 from faultlens.program.model import Floats, Ints, Mask
 from faultlens.traces.replay import NONE
 
-ABSENT = 0  # The state ⊥.
-TRUE, FALSE = 1, 2
+TRUE, FALSE = 1, 2  # State 0 of every node is ⊥.
 MOST_STATES = 12  # The rarest states of a node with more are joined into one.
 
 # For each variable, the statement that it came from. A call is the variable "".
 Origins: TypeAlias = tuple[tuple[str, int], ...]
 Label: TypeAlias = Literal["⊥", "T", "F", "other"] | Origins
+# For each parent, by index, and each edge from it: the parent's occurrence that feeds each of the
+# child's, or None if the order of either is not known.
+Parents: TypeAlias = dict[int, list[Ints | None]]
 
 
 @dataclass(eq=False)
@@ -26,6 +28,11 @@ class Visits:
     runs: Ints  # For each occurrence, its run. The failing runs come first.
     covered: Mask  # For each run.
     is_ordered: bool  # If not, a run that covers the statement counts as one occurrence.
+
+    @property
+    def own(self) -> Ints:
+        """Each occurrence, as what feeds another node of the same statement."""
+        return np.arange(len(self.runs), dtype=np.int32)
 
     @cached_property
     def missed(self) -> Ints:
@@ -56,8 +63,10 @@ class Node:
     visits: Visits
     states: Ints  # For each occurrence.
     is_previous: bool = False  # It stands in for a self-loop, with the state of the time before.
-    # For each parent, by index, its latest state at each occurrence.
-    parents: dict[int, Ints] = field(default_factory=dict)
+    parents: Parents = field(default_factory=dict)
+
+    def states_at(self, occurrences: Ints) -> Ints:
+        return self.states.take(occurrences) * (occurrences != NONE)
 
     @cached_property
     def rows(self) -> Ints:
@@ -80,7 +89,7 @@ def data_states(origins: dict[str, Ints], is_failing: Mask) -> tuple[list[Label]
         found = ((name, int(sources[occurrence])) for name, sources in origins.items())
         return tuple((name, source) for name, source in found if source != NONE)
 
-    varying = [sources for sources in origins.values() if (sources != sources[0]).any()]
+    varying = [sources for sources in origins.values() if np.count_nonzero(sources != sources[0])]
     if not varying:
         return ["⊥", label(0)], np.ones(len(is_failing), dtype=np.int32)
     examples, states = common_combinations(varying, is_failing)

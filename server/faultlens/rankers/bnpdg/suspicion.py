@@ -39,11 +39,12 @@ def candidate_nodes(evidence: Evidence, graph: StateGraph) -> tuple[Ints, Ints]:
     return owners, ints(node for part in parts for node in part)
 
 
-def sum_o_relevance(graph: StateGraph, sample: Sample, nodes: Ints) -> Floats:
+def sum_o_relevance(graph: StateGraph, sample: Sample, nodes: Ints, with_verdict: bool) -> Floats:
     """The MIC of each node with SumO, the joint state of the outputs, over all runs."""
     outputs = sorted({node for findings in output_findings(graph, sample) for node in findings})
-    if not outputs:
-        return np.ones(len(nodes))
     is_failing = np.arange(graph.runs) < graph.failing
-    _, sum_o = common_combinations([graph.nodes[output].final for output in outputs], is_failing)
+    columns = [graph.nodes[output].final for output in outputs]
+    if with_verdict or not outputs:
+        columns.append(is_failing.astype(np.int32))
+    _, sum_o = common_combinations(columns, is_failing)
     return np.array([mic(contingency(graph.nodes[node].final, sum_o)) for node in nodes.tolist()])
