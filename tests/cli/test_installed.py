@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 def call(*command, cwd, status=0):
     environment = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
     return done.stdout
 
 

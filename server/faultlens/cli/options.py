@@ -1,13 +1,14 @@
 """Flags that several commands share, and the settings that they stand for."""
 
 import argparse
-from typing import get_args
+from typing import Literal, get_args, get_origin
 
 from msgspec.structs import fields
 
 from faultlens.engine.settings import Settings, load_settings
 
 _DEFAULTS = Settings()
+_FIELDS = fields(Settings)
 _METHODS = {
     "entity": "what the n-gram models count within",
     "bnpdg": "the form of the bnpdg ranker",
@@ -27,15 +28,18 @@ def add_ranking_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_method_flags(parser: argparse.ArgumentParser) -> None:
-    for name, meaning in _METHODS.items():
-        choices = get_args(Settings.__annotations__[name])
-        default = getattr(_DEFAULTS, name)
-        parser.add_argument(f"--{name}", choices=choices, help=f"{meaning} (default: {default})")
+    """A flag for each setting that is a choice among names."""
+    for field in _FIELDS:
+        if get_origin(field.type) is Literal:
+            meaning = f"{_METHODS.get(field.name, '')} (default: {field.default})"
+            parser.add_argument(
+                f"--{field.encode_name}", choices=get_args(field.type), help=meaning
+            )
 
 
 def settings_of(args: argparse.Namespace) -> Settings:
     """A flag sets the field of its own name, over `[tool.faultlens]`."""
-    given = {field.encode_name: getattr(args, field.name, None) for field in fields(Settings)}
+    given = {field.encode_name: getattr(args, field.name, None) for field in _FIELDS}
     return load_settings(args.root, {name: flag for name, flag in given.items() if flag != []})
 
 
