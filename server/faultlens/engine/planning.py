@@ -62,7 +62,8 @@ class Plan:
 
         `times` counts the test's steps, and `earlier` holds the lines that the user replaced.
         """
-        program, planned = self._study.program, {}
+        program = self._study.program
+        planned: dict[int, dict[str, Any]] = {}
         types, variables, passing = self._hints()
         for suspect in self._suspects:
             statement = self._study.ids[suspect]

@@ -79,7 +79,7 @@ class _Ranking:
         parts = [evidence] if evidence.failing and len(evidence.candidates) else []
         if evidence.failing and not parts:
             self._notes.append(
-                "The failing tests ran no recorded code of the project, so there is nothing to rank."
+                "The failing tests ran no recorded product code, so there is nothing to rank."
             )
         # The published methods are run as published: on all failures at once.
         if parts and settings.ranker == "fused":
@@ -115,14 +115,13 @@ class _Ranking:
         failing = [test for test in run.tests if test.verdict == "failed"]
         muted = muted_tests(self._root) if failing else set()
         shown = [*suspects, *(suspect for group in groups for suspect in group.suspects)]
-        links = [link for s in shown for link in (*s.chain, s.divergence) if link]
-        paths = {each.span.path for each in (*shown, *links)} | {
-            t.place.path for t in failing if t.place
-        }
+        paths = {test.place.path for test in failing if test.place} | {s.span.path for s in shown}
+        paths |= {link.span.path for s in shown for link in (*s.chain, s.divergence) if link}
+        verdicts = Counter(test.verdict for test in run.tests)
         notes = [*run.notes, *self._notes, *(n for group in self._groups for n in group.notes)]
         return Report(
             ranker=self._settings.ranker,
-            tests=Counts(**Counter(test.verdict for test in run.tests)),
+            tests=Counts(verdicts["passed"], verdicts["failed"], verdicts["skipped"]),
             suspects=suspects,
             groups=tuple(groups),
             failing=tuple(_failing(test, test.name in muted) for test in failing),

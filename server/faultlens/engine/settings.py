@@ -21,6 +21,7 @@ class Settings(Struct, frozen=True, kw_only=True, rename="kebab", forbid_unknown
     focus: tuple[str, ...] = ()  # Rank for these failing tests alone.
     entity: Literal["function", "class", "file"] = "function"  # Of the n-gram models.
     bnpdg: Literal["improved", "printed"] = "improved"
+    interpolation: Literal["geometric", "linear"] = "geometric"
     inference: Literal["numpy", "pgmpy"] = "numpy"
     python: str | None = None
     model: str | None = None

@@ -13,6 +13,8 @@ from faultlens.engine.refinement import Refinement
 from faultlens.rankers.evidence import Evidence
 from faultlens.traces.depth import Trial
 
+# Of the budget. Quick tests could take more, but later trials hardly change the ranking.
+_TRIALS_PER_SECOND = 60
 _MOST_VERIFIED = 2
 _SHARE_FOR_VERIFYING = 0.1
 
@@ -28,6 +30,7 @@ def try_changes(work: Refinement, evidence: Evidence, deadline: float) -> None:
         "usual": rerun["ending"],
         "failing": [test.name for test in evidence.failing],
         "first": "value" if work.settings.ranker == "cause-transitions" else "undo",
+        "most": round(_TRIALS_PER_SECOND * work.settings.budget),
         "unconfined": work.settings.unconfined_trials,
     }
     tests = sorted({name for each in statements.values() for name in each["neighbours"]})

@@ -151,11 +151,20 @@ class Program:
 
     def source(self, statement: int) -> str:
         """The whole lines that a statement spans."""
+        span = self.statements[statement]
+        return "\n".join(self._lines_of(statement)[span.line - 1 : span.end_line])
+
+    def text_above(self, statement: int) -> str:
+        """The lines between a statement and the one before it: comments and documentation."""
+        is_first = statement == self.offsets[self.file_of[statement]]
+        start = 0 if is_first else self.statements[statement - 1].end_line
+        return "\n".join(self._lines_of(statement)[start : self.statements[statement].line - 1])
+
+    def _lines_of(self, statement: int) -> list[str]:
         index = int(self.file_of[statement])
         if index not in self._lines:
             self._lines[index] = self.files[index].text.split("\n")
-        span = self.statements[statement]
-        return "\n".join(self._lines[index][span.line - 1 : span.end_line])
+        return self._lines[index]
 
     def statements_at(self, path: str, line: int) -> list[int]:
         """The statements that span a line."""

@@ -30,7 +30,7 @@ def grouped(evidence: Evidence) -> list[Evidence]:
     kept = best_first[np.sort(firsts)]
     ran, passed = ran[:, kept], passed[kept]
 
-    groups = [ran.any(axis=1)]
+    groups: list[Mask] = [np.asarray(ran.any(axis=1))]
     done: list[Mask] = []
     while groups:
         members = groups.pop()

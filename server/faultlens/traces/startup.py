@@ -1,7 +1,9 @@
 """Code that ran while modules loaded counts for the tests that read what it defines."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -9,72 +11,87 @@ from faultlens.program.model import Ints, Program, ints
 from faultlens.traces.model import Trace
 
 _NOT_DATA = ("define", "import", "entry")
+_MOST_LINKS = 4  # In a chain of names that are defined by each other.
 
 
 class StartupCredit:
-    """Credits start-up statements to tests, for the names that the failing tests read."""
+    """Credits start-up statements to tests. Only those behind the failing tests are followed."""
 
     def __init__(self, program: Program, startup: Trace, failing: Sequence[Trace]) -> None:
-        self._program = program
-        self._writers: dict[str, list[int]] = defaultdict(list)
-        for statement in startup.covered.tolist():
-            for name in program.statements[statement].writes:
-                self._writers[name].append(statement)
-        self._callees = _callees(program, startup)
-
+        self._size = len(program)
+        self._startup = startup.covered
+        makers = _makers(program, startup)
+        # Sets of start-up statements are integers, with one bit for each.
+        readers = {
+            reader: bits
+            for reader, statement in enumerate(program.statements if makers else ())
+            if (bits := reduce(or_, [makers.get(name, 0) for name in statement.reads], 0))
+        }
         ran = np.unique(np.concatenate([ints(), *(trace.covered for trace in failing)]))
-        wanted = self._makers(name for s in ran.tolist() for name in program.statements[s].reads)
-        self._credit: dict[int, Ints] = {}
-        self._has_credit = np.zeros(len(program), dtype=np.bool_)
-        by_name: dict[str, set[int]] = {}
-        for reader, described in enumerate(program.statements if wanted else ()):
-            made: set[int] = set()
-            for name in described.reads:
-                if name in self._writers:
-                    if name not in by_name:
-                        by_name[name] = self._makers([name]) & wanted
-                    made |= by_name[name]
-            if made:
-                self._credit[reader] = ints(made)
-                self._has_credit[reader] = True
+        wanted = reduce(or_, (readers.get(reader, 0) for reader in ran.tolist()), 0)
+        rows: dict[int, int] = {}
+        self._row = np.full(self._size, -1, dtype=np.int32)
+        for reader, bits in readers.items():
+            if bits & wanted:
+                self._row[reader] = rows.setdefault(bits & wanted, len(rows))
+        width = (len(self._startup) + 63) // 64
+        packed = b"".join(bits.to_bytes(8 * width, "little") for bits in rows)
+        self._credit = np.frombuffer(packed, dtype=np.uint64).reshape(len(rows), width)
 
     def extend(self, covered: Ints) -> Ints:
-        readers = covered[self._has_credit[covered]]
-        if not len(readers):
+        rows = self._row[covered]
+        rows = rows[rows >= 0]
+        if not len(rows):
             return covered
-        ran = np.zeros(len(self._program), dtype=np.bool_)
-        ran[np.concatenate([covered, *(self._credit[r] for r in readers.tolist())])] = True
-        return np.flatnonzero(ran).astype(np.int32)
-
-    def _makers(self, names: Iterable[str]) -> set[int]:
-        """The start-up statements behind some names, through what those read and call in turn."""
-        seen = set(names)
-        pending = list(seen)
-        made: set[int] = set()
-        while pending:
-            for writer in self._writers.get(pending.pop(), ()):
-                statement = self._program.statements[writer]
-                if statement.kind not in _NOT_DATA:
-                    made.add(writer)
-                    made |= self._callees.get(writer, set())
-                if statement.kind != "define":
-                    pending += [name for name in statement.reads if name not in seen]
-                    seen.update(statement.reads)
-        return made
+        bits = np.bitwise_or.reduce(self._credit[rows], axis=0).view(np.uint8)
+        credited = self._startup[np.unpackbits(bits, bitorder="little").nonzero()[0]]
+        both = np.concatenate([covered, credited])
+        both.sort(kind="stable")
+        return both[np.concatenate([[True], both[1:] != both[:-1]])]
 
 
-def _callees(program: Program, startup: Trace) -> dict[int, set[int]]:
-    """For each statement in a module's or class's body, what ran in the functions it called."""
+def _makers(program: Program, startup: Trace) -> dict[str, int]:
+    """For each name, the start-up statements behind it, through what those read and call."""
+    bit = {statement: 1 << index for index, statement in enumerate(startup.covered.tolist())}
+    callees, callers = _calls(program, startup)
+    makers: dict[str, int] = defaultdict(int)
+    sources: dict[str, set[str]] = defaultdict(set)
+    for writer in bit:
+        statement = program.statements[writer]
+        if not statement.writes or statement.kind == "define":
+            continue
+        involved = [writer, *callers.get(writer, ())]
+        bits = reduce(or_, (bit[s] for s in (*involved, *callees.get(writer, ()))))
+        for name in statement.writes:
+            makers[name] |= 0 if statement.kind in _NOT_DATA else bits
+            sources[name].update(read for s in involved for read in program.statements[s].reads)
+    for _ in range(_MOST_LINKS):
+        makers = {
+            name: reduce(or_, [makers.get(source, 0) for source in sources[name]], bits)
+            for name, bits in makers.items()
+        }
+    return makers
+
+
+def _calls(program: Program, startup: Trace) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+    """What ran under each statement outside functions, and what called each one inside them."""
     in_body = [function.kind != "function" for function in program.functions]
     is_top = np.array(in_body, dtype=np.bool_)[program.function_of[startup.steps]]
-    own = np.arange(len(startup.steps))
     caller = startup.callers[startup.frames]
-    top = np.where(is_top | (caller < 0), own, caller)
-    while not np.array_equal(higher := top[top], top):
-        top = higher
-    called = is_top[top] & ~is_top
-    pairs = startup.steps[top[called]].astype(np.int64) << 32 | startup.steps[called]
-    callees: dict[int, set[int]] = defaultdict(set)
-    for pair in np.unique(pairs).tolist():
-        callees[pair >> 32].add(pair & 0xFFFFFFFF)
-    return callees
+    is_called = ~is_top & (caller >= 0)
+    top = np.where(is_called, caller, np.arange(len(startup.steps)))
+    for _ in range(len(top).bit_length()):
+        top = top[top]
+    under = is_top[top] & ~is_top
+    # Arguments often pass through one function on the way to the one that stores them.
+    second = is_called & is_called[caller]
+    called = np.concatenate([startup.steps[is_called], startup.steps[second]])
+    calling = startup.steps[np.concatenate([caller[is_called], caller[caller[second]]])]
+    return _grouped(startup.steps[top[under]], startup.steps[under]), _grouped(called, calling)
+
+
+def _grouped(keys: Ints, values: Ints) -> dict[int, list[int]]:
+    groups = defaultdict(list)
+    for pair in np.unique(keys.astype(np.int64) << 32 | values).tolist():
+        groups[pair >> 32].append(pair & 0xFFFFFFFF)
+    return groups

@@ -1,5 +1,6 @@
 """What several signals and reasons need, worked out once."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeAlias
@@ -17,6 +18,7 @@ from faultlens.traces.slices import Slices
 Signals: TypeAlias = dict[str, ArrayLike]
 
 _MOST_TESTS = 4
+_MOST_SKIPPED = 6
 
 
 class Study:
@@ -73,6 +75,21 @@ class Study:
         ]
         return ints(source for source, _ in pairs), ints(target for _, target in pairs)
 
+    @cached_property
+    def skipped(self) -> dict[int, list[int]]:
+        """For the position of a predicate, the first statements that it kept from running."""
+        found = {}
+        for index, statement in enumerate(self.ids):
+            if self.statements[index].is_predicate:
+                reached = [statement]
+                for source in reached:
+                    if len(reached) <= _MOST_SKIPPED:
+                        targets = (s for s in self.program.successors(source) if s >= 0)
+                        reached += [s for s in targets if self.position[s] < 0 and s not in reached]
+                if reached[1:]:
+                    found[index] = reached[1:]
+        return found
+
     def highest(self, statements: ArrayLike, values: ArrayLike = 1.0, floor: float = 0) -> Floats:
         """The highest of some values for each candidate, given the statement of each value."""
         best = np.full(self.size + 1, floor, dtype=np.float64)
@@ -96,6 +113,20 @@ class Study:
     def after(self, values: Floats) -> Floats:
         return self.highest(self.evidence.candidates[self.edges[0]], values[self.edges[1]])
 
+    def feeding(self, values: Floats) -> Floats:
+        """The highest value, or 0, among the statements that read what each one made."""
+        readers, writers = self._flows
+        return self.highest(writers, np.append(values, 0)[self.position[readers]])
+
+    @cached_property
+    def _flows(self) -> tuple[Ints, Ints]:
+        readers, writers = [ints()], [ints()]
+        for deep in (slices.deep for slices in self.slices.values()):
+            readers += [deep.steps[deep.readers], deep.steps[deep.startup_readers]]
+            writers += [deep.steps[deep.writers], deep.startup_writers]
+        sources, targets = np.concatenate(writers), np.concatenate(readers)
+        return targets[sources != targets], sources[sources != targets]
+
     def each(self, measure: Callable[[int], float]) -> Floats:
         return np.fromiter(map(measure, range(self.size)), np.float64, self.size)
 
@@ -114,7 +145,13 @@ def log_rank(values: Floats) -> Floats:
     return -np.log((above + at_least + 1) / 2)
 
 
+def rank_within(values: Floats, chosen: ArrayLike) -> Floats:
+    """1 for the best of the chosen, falling with the rank among them; 0 for the others."""
+    is_chosen = np.asarray(chosen) > 0
+    return np.where(is_chosen, np.exp(log_rank(np.where(is_chosen, values, -np.inf)) / 2), 0)
+
+
 def shared_out(values: ArrayLike) -> Floats:
     """Evidence that points at many statements says less about each."""
     weights = np.asarray(values, dtype=np.float64)
-    return weights / np.sqrt(max(float(weights.sum()), 1))
+    return weights / math.sqrt(max(float(weights.sum()), 1))

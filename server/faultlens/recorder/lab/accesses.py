@@ -24,6 +24,10 @@ class Accesses:
         self.is_entry = is_entry
         self.is_handler = isinstance(node, ast.ExceptHandler)
         self.binds = list(dict.fromkeys(mentions.binds))
+        value = getattr(node, "value", None) if isinstance(node, ast.Assign) else None
+        self.constants = (
+            dict.fromkeys(self.binds, value.value) if type(value) is ast.Constant else {}
+        )
         self.reads: list[Path] = []
         self.stores: list[Path] = []
         self.changes: list[Path] = []  # Containers that it changes in place.

@@ -68,7 +68,7 @@ class Controls:
         return "changed" if is_progress and at_same_line else "broken"
 
     def _twice(self, scratch: str) -> Iterator[Answer]:
-        counts = []
+        counts: list[dict[int, int]] = []
         for turn in ("first", "second"):
             probes: list[Probe] = []
             on_probe(probes.append)

@@ -27,6 +27,7 @@ _DULL = (type, FunctionType, ModuleType)
 
 
 def on_probe(action: Callable[[Probe], Any] | None) -> None:
+    kind: Any
     for kind in ARMED.values():
         kind.hit, kind.tick = property(action) if action else None, None
 
@@ -169,8 +170,8 @@ class Tracer:
         sys.settrace(None)  # Or each call below would be traced.
         if probe not in self._probes:
             self._probes[probe] = steps_of(probe)
-        for statement in self._probes[probe]:
-            self._step(frame, statement)
+        for turn, statement in enumerate(self._probes[probe]):
+            self._step(frame, statement, is_ahead=turn > 0)
         if self._is_on:
             sys.settrace(self._call)
 
@@ -211,12 +212,16 @@ class Tracer:
             if (caller := self._caller(frame)) and frame.f_code.co_name != "__init__":
                 self._link(caller.step, state.step)
 
-    def _step(self, frame: FrameType, statement: int) -> None:
+    def _step(self, frame: FrameType, statement: int, is_ahead: bool = False) -> None:
         if len(self._steps) >= self._limit:
             self.stop()
             return
         state = self._live[id(frame)]
-        state.locals = frame.f_locals
+        if not is_ahead:
+            state.locals = frame.f_locals
+        elif state.accesses and state.accesses.constants:
+            # One probe tells of several steps, so the assignment before has not happened yet.
+            state.locals = {**state.locals, **state.accesses.constants}
         self._finish(state)
         state.step, state.statement, state.unwinding = len(self._steps), statement, False
         self._steps.append(statement)
@@ -253,7 +258,7 @@ class Tracer:
     def _enter(self, frame: FrameType, state: _Frame, accesses: Accesses) -> None:
         """An argument that was passed on as it is keeps the step that made it."""
         caller = self._caller(frame)
-        self._link(state.step, caller and caller.step)
+        self._link(state.step, caller.step if caller else None)
         for name in accesses.binds:
             value = state.locals.get(name, MISSING)
             maker = caller.inputs.get(id(value)) if caller else self._memory.returner(value)

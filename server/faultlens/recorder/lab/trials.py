@@ -38,6 +38,7 @@ _EFFORTS = {
     "passed": _Effort(24, 2, 0.15),
     "later": _Effort(8, 1, 0.03),
     "changed": _Effort(6, 1, 0.02),
+    "broken": _Effort(6, 1, 0.01),  # Even so, it may show that only this test minds the statement.
 }
 
 
@@ -69,7 +70,8 @@ class Trials:
             for rank, statement in enumerate(self._plan["statements"])
             for turn, trial in enumerate(self._trials(statement))
         ]
-        self._waiting.extend(trial for _, trial in sorted(ranked, key=lambda pair: pair[0]))
+        ranked.sort(key=lambda pair: pair[0])
+        self._waiting.extend(trial for _, trial in ranked[: self._plan["most"]])
         while (self._waiting or self._alone) and monotonic() < deadline:
             for job, answer in self._workers.run(self._jobs(), _WIDTH, deadline):
                 yield from self._results(job.label, answer)
@@ -142,7 +144,9 @@ class Trials:
                 result: Answer = {"outcome": (outcome := self._controls.outcome(ending))}
                 if outcome == "changed":
                     result["compared"] = ending.compared
-                if outcome in _EFFORTS and not trial.edit.occurrence and trial.edit.kind != "value":
+                is_lasting = not trial.edit.occurrence and trial.edit.kind != "value"
+                is_telling = outcome != "broken" or trial.edit.operator in ("force", "delete")
+                if outcome in _EFFORTS and is_lasting and is_telling:
                     result.update(self._check(trial, outcome, scratch))
                 return result
         except InvalidEditError:

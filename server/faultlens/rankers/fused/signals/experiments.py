@@ -1,12 +1,17 @@
 """What happened when a statement was changed."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from faultlens.program.model import Floats
-from faultlens.rankers.fused.study import Signals, Study, shared_out
+from faultlens.rankers.fused.study import Signals, Study, rank_within, shared_out
 from faultlens.traces.depth import Trial
+
+_BLUNT = ("force", "delete", "occurrence", "guard", "exit", "value")
+# The kinds of edit that real fixes make.
+_LIFELIKE = ("undo", "operand", "comparison", "related", "handler", "unwrap", "string", "argument")
 
 
 def trials_of(study: Study) -> list[Trial]:
@@ -34,9 +39,13 @@ def experiments(study: Study) -> Signals:
     def is_lasting(trial: Trial) -> bool:
         return trial.operator not in ("occurrence", "value")
 
+    def is_clean(trial: Trial) -> bool:
+        return helps(trial) and is_lasting(trial) and not trial.broke and not trial.still_failing
+
     tried = study.count(np.array(statements, dtype=np.int32))
     passes = best(helps)
-    clean = best(lambda t: helps(t) and is_lasting(t) and not t.broke and not t.still_failing)
+    clean = best(is_clean)
+    is_predicate = np.array([statement.is_predicate for statement in study.statements])
     matters = best(lambda t: t.outcome != "same")
     changes = best(lambda t: t.outcome == "changed")
     specific = best(lambda t: t.outcome == "changed" and t.checked > 0 and not t.broke)
@@ -53,13 +62,33 @@ def experiments(study: Study) -> Signals:
         "a change next to it passes": shared_out(
             np.maximum(study.before(clean), study.after(clean))
         ),
+        "a change to its reader passes": shared_out(study.feeding(clean)),
+        "ochiai among those that pass": rank_within(study.ochiai, passes),
+        "ochiai among those that matter": rank_within(study.ochiai, changes + passes),
         "a change in the function passes": study.in_function(passes),
+        "tests that a passing change survives": best(lambda t: is_clean(t) * math.log1p(t.checked))
+        / 2,
+        "a lifelike edit passes": best(
+            lambda t: helps(t) * (t.operator in _LIFELIKE) * harmlessness(t)
+        ),
+        "a lifelike edit passes, shared": shared_out(
+            best(lambda t: is_clean(t) and t.operator in _LIFELIKE)
+        ),
+        "a flip passes": shared_out(
+            best(lambda t: helps(t) and t.operator in ("force", "occurrence")) * is_predicate
+        ),
+        "a change passes only at one occurrence": passes
+        * (1 - best(lambda t: helps(t) and is_lasting(t))),
+        "a change leaves other failures": best(lambda t: t.still_failing) * (1 - clean),
+        "a change to its reader matters": study.feeding(np.maximum(changes, passes)) * (tried == 0),
+        "tests that an effective change survives": best(
+            lambda t: (t.outcome != "same" and not t.broke) * math.log1p(t.checked)
+        )
+        / 2,
+        "a change comes much closer": best(lambda t: min(4 * t.closer, 1)),
         "a change alters the failure": changes,
         "a change alters only the failure": shared_out(specific),
         "a change comes closer": shared_out(best(lambda t: t.closer > 0)),
         "no change matters": (tried > 0) & (matters == 0),
         "changes only break it": (tried > 0) & (matters > 0) & (changes + passes == 0),
     }
-
-
-_BLUNT = ("force", "delete", "occurrence", "guard", "exit", "value")

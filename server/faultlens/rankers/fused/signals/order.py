@@ -3,7 +3,7 @@
 import numpy as np
 
 from faultlens.program.model import Ints
-from faultlens.rankers.fused.study import Signals, Study, averaged, shared_out
+from faultlens.rankers.fused.study import Signals, Study, averaged, rank_within, shared_out
 from faultlens.traces.model import TestRun, Trace
 
 
@@ -41,6 +41,9 @@ def _order(study: Study, test: TestRun) -> Signals:
         "ran in the last large call": (call[last] >= last_large) & ran,
         "first ran in the last large call": is_new,
         "first ran in the last large call, shared": shared_out(is_new),
+        "ochiai among those in the last large call": rank_within(
+            study.ochiai, (call[last] >= last_large) & ran
+        ),
         "calls that ran it": np.log1p(study.count((pairs >> 32).astype(np.int32))),
         "call depth": np.log1p(depth[trace.frames[last]]) * ran,
         "calls project code": study.highest(steps[~is_leaf[:-1]]),

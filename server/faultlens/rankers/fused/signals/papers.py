@@ -1,17 +1,28 @@
-"""The verdicts of the two papers' models."""
+"""The verdicts of the two papers' models, with the shipped parameters that training saw."""
 
-from faultlens.rankers.bnpdg.ranker import bnpdg
+from faultlens.rankers.bnpdg.improved import improved_terms
 from faultlens.rankers.fused.study import Signals, Study, log_rank
+from faultlens.rankers.ngrams.counts import count_fragments
 from faultlens.rankers.ngrams.models import bernoulli_graph
+from faultlens.rankers.parameters import Parameters, TermWeights
 
 
 def graph_model(study: Study) -> Signals:
-    scores = bernoulli_graph(study.evidence).values
+    ranks = log_rank(
+        bernoulli_graph.score(count_fragments(study.evidence), Parameters().bernoulli_graph)
+    )
     return {
-        "bernoulli-graph rank": log_rank(scores),
-        "bernoulli-graph rank after": study.after(log_rank(scores) - log_rank(scores).min()),
+        "graph model's rank": ranks,
+        "graph model's rank after": study.after(ranks - ranks.min()),
     }
 
 
 def network(study: Study) -> Signals:
-    return {"bnpdg rank": log_rank(bnpdg(study.evidence).values)}
+    terms = dict(
+        zip(TermWeights.__struct_fields__, improved_terms(study.evidence).table.T, strict=True)
+    )
+    return {
+        "state that goes with failure": terms["state"],
+        "reach to the output": terms["reach"],
+        "posterior against prior": terms["lift"].clip(-3, 3),
+    }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faultlens.program.model import EXIT, Floats, ints
+from faultlens.program.model import Floats, ints
 from faultlens.rankers.fused.study import Signals, Study, averaged, log_rank
 from faultlens.traces.model import TestRun
 
@@ -15,6 +15,7 @@ def spectrum(study: Study) -> Signals:
     _, block, sizes = np.unique(
         np.stack([study.function, passed, failed]), axis=1, return_inverse=True, return_counts=True
     )
+    tested = evidence.passed_by > 0
     with_branches = np.maximum(ochiai, _branch_ochiai(study))
     return {
         "ochiai": relative,
@@ -30,7 +31,10 @@ def spectrum(study: Study) -> Signals:
         "branch ochiai rank": log_rank(with_branches),
         "ochiai before": study.before(relative),
         "ochiai after": study.after(relative),
-        "leads to code that failing tests skip": study.each(lambda i: _skips(study, i)),
+        "leads to code that failing tests skip": study.each(study.skipped.__contains__),
+        "leads to code that no test runs": study.each(
+            lambda i: i in study.skipped and not tested[study.skipped[i]].any()
+        ),
         **averaged(_near(study, index) for index in study.sample),
     }
 
@@ -62,10 +66,3 @@ def _branch_ochiai(study: Study) -> Floats:
     failed, passed = takers(study.evidence.failing), takers(study.evidence.passing)
     scores = failed / np.sqrt(len(study.evidence.failing) * np.maximum(failed + passed, 1))
     return np.asarray(scores.max(axis=1))
-
-
-def _skips(study: Study, index: int) -> float:
-    if not study.statements[index].is_predicate:
-        return 0
-    successors = study.program.successors(study.ids[index])
-    return any(s != EXIT and study.position[s] < 0 for s in successors)

@@ -1,6 +1,5 @@
 """Values that passing runs never show, and where the wrong result was made."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,13 +8,13 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from faultlens.program.model import Floats
+from faultlens.rankers.fused.difference import Difference, difference
 from faultlens.rankers.fused.study import Signals, Study, averaged, shared_out
 from faultlens.rankers.fused.words import literals
 from faultlens.traces.depth import Value
 from faultlens.traces.model import Failure, TestRun
 from faultlens.traces.slices import Slices
 
-_PIECE = re.compile(r"\\.|\w+|.", re.DOTALL)
 _SAME = 0.9
 _Where = Callable[[Floats | list[bool]], tuple[Floats, Floats]]
 
@@ -86,59 +85,45 @@ def _values(
         "reads a new shape": new_shape[0],
         "reads a new shape, shared": shared_out(new_shape[0]),
         "makes a new shape": shared_out(new_shape[1] * (1 - new_shape[0])),
-        "handles the type in the message": np.maximum(*is_blamed),
+        "handles the type in the message": np.maximum(*is_blamed) * (failure.kind == "exception"),
         "reads the test's input": has_input[0],
         "handles text": np.maximum(*where([v.type in ("str", "bytes") for v in relevant])),
-        **_against_check(study, slices, relevant, where),
+        **_against_check(study, difference(slices.deep, failure.check), relevant, at, where),
     }
 
 
-def _against_check(study: Study, slices: Slices, relevant: list[Value], where: _Where) -> Signals:
-    actual, expected = sides(slices)
-    extra, missing = _differences(actual, expected), _differences(expected, actual)
+def _against_check(
+    study: Study, found: Difference, relevant: list[Value], at: list[int], where: _Where
+) -> Signals:
     texts = [value.text for value in relevant]
-    like_actual = where(np.array([_alike(text, actual) for text in texts]))
-    has_extra = where([any(around in text for _, around in extra) for text in texts])
-    has_missing = where([any(around in text for _, around in missing) for text in texts])
-    pieces = {piece for piece, _ in extra + missing if piece}
+    like_actual = where(np.array([_alike(text, found.actual) for text in texts]))
+    is_wrong = [any(part in text for part in found.wrong) for text in texts]
+    is_missing = [any(part in text for part in found.missing) for text in texts]
+    wrong, missing = where(is_wrong), where(is_missing)
+    makers = [i for i, value in enumerate(relevant) if value.is_result and is_wrong[i]]
+    first = sorted(makers, key=lambda i: relevant[i].first_step)[:1]
+    adds = wrong[1] * (1 - wrong[0])
     spelled = study.each(
         lambda i: any(
-            q in piece or (piece in q and len(q) <= len(piece) + 8)
+            (q in piece and 2 * len(q) >= len(piece))
+            or (piece in q and (len(piece) > 2 or len(q) < 8))
             for q in literals(study.sources[i][:2000])
-            for piece in pieces
+            for piece in found.pieces
         )
     )
     return {
         "makes something like the result": like_actual[1],
         "first makes the result": shared_out((like_actual[1] >= _SAME) & (like_actual[0] < _SAME)),
         "passes the result on": like_actual[0] >= _SAME,
-        "adds the wrong part": shared_out(has_extra[1] * (1 - has_extra[0])),
-        "handles the wrong part": shared_out(np.maximum(*has_extra)),
-        "loses the missing part": shared_out(has_missing[0] * (1 - has_missing[1])),
+        "adds the wrong part": shared_out(adds),
+        "first holds the wrong part": (earliest := study.highest([at[i] for i in first])),
+        "feeds the first to hold the wrong part": study.feeding(earliest),
+        "function adds the wrong part": study.in_function(earliest),
+        "handles the wrong part": shared_out(np.maximum(*wrong)),
+        "loses the missing part": shared_out(missing[0] * (1 - missing[1])),
         "spells the difference": shared_out(spelled),
     }
 
 
-def sides(slices: Slices) -> tuple[str, str]:
-    """The actual and the expected value. Tests write them in either order."""
-    if len(slices.deep.compared) != 2:
-        return "", ""
-    left, right = slices.deep.compared
-    returned = {value.text for value in slices.deep.values if value.name == "return"}
-    return (right, left) if right in returned and left not in returned else (left, right)
-
-
 def _alike(text: str, actual: str) -> float:
     return Indel.normalized_similarity(text, actual[: len(text) + 40]) if actual else 0
-
-
-def _differences(one: str, other: str) -> list[tuple[str, str]]:
-    """The stretches of `one` that differ from `other`, each also with its surroundings."""
-    ours, theirs = _PIECE.findall(one.strip("'\"")), _PIECE.findall(other.strip("'\""))
-    found = []
-    for block in Indel.opcodes(ours, theirs):
-        if block.tag != "equal":
-            piece = "".join(ours[block.src_start : block.src_end])
-            around = "".join(ours[max(block.src_start - 1, 0) : block.src_end + 1])
-            found.append((piece[:40], (piece if len(piece) > 3 else around)[:40]))
-    return [pair for pair in found if pair[1]][:6]

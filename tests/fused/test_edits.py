@@ -1,0 +1,54 @@
+import subprocess
+
+import pytest
+
+from faultlens.store.runs import load_run
+from projects import run, write
+
+GOOD = """\
+def price(count):
+    base = count * 10
+    fee = 5
+    if count > 2:
+        fee = 0
+    tax = base // 5
+    return base + fee + tax
+"""
+TEST = "from shop import price\ndef test_price(): assert price(3) == 36"
+BAD = GOOD.replace("// 5", "// 4").replace("count * 10", "10 * count")
+
+
+def edited_lines(root):
+    stored = load_run(root)
+    return {stored.program.statements[statement].line for statement in stored.edited}
+
+
+def test_edits_count_from_when_the_test_last_passed(tmp_path):
+    run(write(tmp_path, {"shop.py": GOOD, "test_shop.py": TEST}))
+    run(write(tmp_path, {"shop.py": BAD}))
+    assert edited_lines(tmp_path) == {2, 6}
+    run(write(tmp_path, {"shop.py": "# A note.\n" + BAD.replace("fee = 5", "fee = 6")}))
+    assert edited_lines(tmp_path) == {3, 4, 7}
+
+
+def test_removed_code_marks_its_neighbours(tmp_path):
+    run(write(tmp_path, {"shop.py": GOOD, "test_shop.py": TEST}))
+    run(write(tmp_path, {"shop.py": GOOD.replace("    if count > 2:\n        fee = 0\n", "")}))
+    assert edited_lines(tmp_path) == {3, 4}
+
+
+def test_undoing_an_edit_tells_the_faulty_one_from_the_harmless(tmp_path):
+    run(write(tmp_path, {"shop.py": GOOD, "test_shop.py": TEST}))
+    best = run(write(tmp_path, {"shop.py": BAD}), budget=60).suspects[0]
+    assert (best.span.line, best.edit.replacement) == (6, "    tax = base // 5")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_without_an_earlier_run_the_git_diff_counts(tmp_path, line_end):
+    root = tmp_path / "package"
+    write(root, {"shop.py": GOOD.replace("\n", line_end).encode(), "test_shop.py": TEST})
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Start"]):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True, capture_output=True)
+    run(write(root, {"shop.py": BAD.replace("\n", line_end).encode()}))
+    assert edited_lines(root) == {2, 6}

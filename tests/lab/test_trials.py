@@ -1,0 +1,129 @@
+import ast
+import inspect
+import json.decoder
+import textwrap
+
+import pytest
+
+from faultlens.errors import MissingEvidenceError
+from faultlens.recorder.lab.edits import Hints, edits_for
+from faultlens.recorder.lab.patching import spliced
+from faultlens.recorder.lab.syntax import File
+from faultlens.recorder.loading import Source
+from faultlens.store.runs import load_run
+from projects import run, write
+
+AGES = {
+    "ages.py": """
+        class Door:
+            def admits(self, age):
+                def is_adult():
+                    return age > self.__limit
+                return is_adult() and super().__eq__(self)
+
+            __limit = 18
+    """,
+    "test_ages.py": """
+        import pytest
+        from ages import Door
+
+        @pytest.mark.parametrize("age", [10, 17, 18, 19, 40])
+        def test_admits(age):
+            assert Door().admits(age) == (age >= 18)
+    """,
+}
+
+
+def outcomes(root):
+    stored = load_run(root)
+    return {(stored.program.statements[t.statement].line, t.description): t for t in stored.trials}
+
+
+def test_an_edit_is_offered_once_every_test_that_runs_it_passes(tmp_path):
+    (best,) = (s for s in run(write(tmp_path, AGES), budget=60).suspects if s.edit)
+    assert best.span.line == 4
+    assert best.edit.replacement == "            return age >= self.__limit"
+    assert best.reason == (
+        "With `age > self.__limit` as `age >= self.__limit`, the failing test passes, "
+        "and so do the 4 other tests that run this line"
+    )
+    assert (tmp_path / "ages.py").read_text() == textwrap.dedent(AGES["ages.py"]).lstrip()
+
+
+def test_an_edit_that_breaks_other_tests_is_not_offered(tmp_path):
+    report = run(write(tmp_path, AGES), budget=60)
+    (blunt,) = (
+        t
+        for (line, text), t in outcomes(tmp_path).items()
+        if text.endswith("as `super().__eq__(self)`")
+    )
+    assert (blunt.outcome, blunt.broke, blunt.complete) == ("passed", 2, False)
+    assert [suspect.span.line for suspect in report.suspects if suspect.edit] == [4]
+
+
+def test_a_branch_is_flipped_at_one_occurrence(tmp_path):
+    files = {
+        "pick.py": """
+            def pick(items):
+                kept = []
+                for item in items:
+                    if item > 2:
+                        kept.append(item)
+                return kept
+        """,
+        "test_pick.py": "from pick import pick\ndef test_pick(): assert pick([1, 2, 3]) == [2, 3]",
+    }
+    run(write(tmp_path, files), budget=60)
+    found = outcomes(tmp_path)
+    flips = [found[4, f"with it flipped at occurrence {n} of 3"].outcome for n in (1, 2, 3)]
+    assert flips == ["changed", "passed", "changed"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from functools import cache\n@cache\ndef total():\n    return 1 + 2\n",
+        # One edit's effect on the list must not count for the next edit.
+        "SEEN = [0]\ndef total():\n    SEEN[0] = SEEN[0] * 1\n    return SEEN[0] + 1 + 2\n",
+    ],
+)
+def test_edits_are_judged_apart_from_each_other(tmp_path, source):
+    test = "from sums import total\ndef test_total(): assert total() == 4"
+    run(write(tmp_path, {"sums.py": source, "test_sums.py": test}), budget=60)
+    found = {text: t.outcome for (line, text), t in outcomes(tmp_path).items() if line == 4}
+    assert (found["with `2` as `3`"], found["with `2` as `1`"]) == ("passed", "changed")
+
+
+def test_cause_transitions(tmp_path):
+    files = {
+        "sizes.py": """
+            def is_small(text):
+                label = "size"
+                size = len(text)
+                is_large = size > 3
+                return not is_large
+        """,
+        "test_sizes.py": """
+            from sizes import is_small
+            def test_short(): assert is_small("a")
+            def test_padded(): assert is_small("a    ")
+        """,
+    }
+    report = run(write(tmp_path, files), budget=60, ranker="cause-transitions")
+    assert [(suspect.span.line, suspect.reason) for suspect in report.suspects[:3]] == [
+        (1, "`text` first causes the failure here"),
+        (3, "The cause passes from `text` to `size` here"),
+        (4, "The cause passes from `size` to `is_large` here"),
+    ]
+    with pytest.raises(MissingEvidenceError, match="needs trials"):
+        run(tmp_path, ranker="cause-transitions")
+
+
+def test_every_edit_of_a_real_module_parses():
+    text = inspect.getsource(json.decoder)
+    file = File("decoder.py", Source("decoder.py", text, 0, 0, None))
+    hints = Hints(3, {"s": "str", "end": "int", "=": "list"}, {"idx": "int"}, [("end", "0")], None)
+    edits = [e for index in range(len(file.outline.nodes)) for e in edits_for(file, index, hints)]
+    assert len(edits) > 1000
+    for edit in edits[::3]:
+        ast.parse(spliced(file, edit, 1, len(file.lines)))
