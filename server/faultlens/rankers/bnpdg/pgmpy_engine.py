@@ -1,5 +1,6 @@
 """A learned network as a pgmpy model. pgmpy is an extra, and is imported only when it is used."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
@@ -47,7 +48,8 @@ def posteriors(
 ) -> dict[int, Floats]:
     """What `junction.posteriors` gives, by pgmpy's exact variable elimination."""
     model = to_pgmpy(network)
-    from pgmpy.inference import VariableElimination
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # About its own imports.
+        from pgmpy.inference import VariableElimination
 
     engine = VariableElimination(model)
 

@@ -66,7 +66,8 @@ class Node:
     parents: Parents = field(default_factory=dict)
 
     def states_at(self, occurrences: Ints) -> Ints:
-        return self.states.take(occurrences) * (occurrences != NONE)
+        states: Ints = self.states.take(occurrences) * (occurrences != NONE)
+        return states
 
     @cached_property
     def rows(self) -> Ints:

@@ -17,7 +17,8 @@ def describe_state(program: Program, node: Node, state: int) -> str:
 
 
 def describe_origin(program: Program, user: int, variable: str, source: int) -> str:
-    what = f"`{variable}`" if variable else "a call"
+    name = variable.rpartition(":")[2]  # A global's name may start with its file.
+    what = f"`{name}`" if variable else "a call"
     return f"{what} from {describe_place(program, source, user)}"
 
 
