@@ -64,7 +64,7 @@ class Catalog:
         """Translate numbers, which may carry some low `bits`. Negative: in a changed file."""
         firsts, shifts = self._table(process)
         if len(shifts) == 1 or numbers.max(initial=0) >> bits < firsts[1]:
-            return np.add(numbers, shifts[0] << bits, dtype=np.int32) if shifts[0] else numbers
+            return numbers + np.int32(shifts[0] << bits) if shifts[0] else numbers
         files = firsts.searchsorted(numbers >> bits, side="right") - 1
         return np.add(numbers, shifts[files] << bits, dtype=np.int32)
 

@@ -112,8 +112,9 @@ class Collector:
         ]
         return Run(program, tuple(tests), startup, notes=(*self.notes, *changed))
 
-    def seconds(self, name: str) -> float:
-        return self._tests[name].seconds
+    def test(self, name: str) -> TestRun | None:
+        """None until it has been digested."""
+        return self._tests.get(name)
 
     def _count(self, fields: dict[str, Any], verdict: str) -> None:
         name = fields["name"]

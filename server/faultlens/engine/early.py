@@ -13,11 +13,13 @@ from pathlib import Path
 
 from faultlens.engine.carrying import affected_tests, carried_tests
 from faultlens.engine.collecting import Collector
+from faultlens.engine.edits import with_edits
 from faultlens.engine.observer import Observer
 from faultlens.engine.passes import Plan
 from faultlens.engine.ranking import rank_run
 from faultlens.engine.settings import Settings
 from faultlens.errors import FaultlensError
+from faultlens.store.baseline import load_baseline, save_baseline
 from faultlens.store.runs import save_early_run
 from faultlens.traces.model import Run
 
@@ -65,10 +67,9 @@ class EarlyResults:
         settings: Settings,
         observer: Observer,
         previous: Callable[[], Run | None],
-        complete: Callable[[Run], Run],
     ) -> None:
         self._root, self._settings, self._observer = root, settings, observer
-        self._previous, self._complete = previous, complete
+        self._previous = previous
         self._preview: Run | None = None
         self._shown: set[str] = set()
         self._since: float | None = None
@@ -103,7 +104,9 @@ class EarlyResults:
             run = replace(run, tests=(*run.tests, *carried_tests(older, run, "passed")))
         self._shown |= {test.name for test in run.tests if test.verdict == "failed"}
         with suppress(FaultlensError):  # The final run will say what is wrong.
-            run = replace(self._complete(run), provisional=True)
+            baseline = load_baseline(self._root)
+            run = replace(with_edits(self._root, self._previous(), run), provisional=True)
+            save_baseline(self._root, baseline)  # Only a whole run may move it.
             if self._observer.early:
                 self._observer.early(rank_run(self._root, run, self._settings))
             save_early_run(self._root, run)

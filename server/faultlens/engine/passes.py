@@ -42,7 +42,7 @@ class Running:
     since: float
     is_reported: bool = False  # It was stopped, and has said where.
     stopped_at: float | None = None
-    is_killed: bool = False
+    is_dead: bool = False
 
 
 class Pass:
@@ -128,6 +128,9 @@ class Pass:
                     self.running[process].is_reported = True
                 case "test" | "idle":
                     self.running.pop(process, None)
+                case "died":
+                    for test in self.running.values():
+                        test.is_dead |= test.begin.fields["name"] == fields["name"]
                 case "started":
                     self.has_started, self._pids[process] = True, fields["pid"]
                 case "collected":
@@ -142,16 +145,15 @@ class Pass:
     def _watch(self) -> None:
         """Ask a test that is past its time to fail, and kill it if it does not."""
         now = time.monotonic()
-        alive = [(process, test) for process, test in self.running.items() if not test.is_killed]
+        alive = [(process, test) for process, test in self.running.items() if not test.is_dead]
         for process, test in alive:
             pid = self._pids[process]
             if test.stopped_at is None and now - test.since > self._limit:
                 (self.folder / f"{process}{wire.STOP_SUFFIX}").touch()
                 test.stopped_at = now
-                if not self.pytest.signal(pid, wire.STOP_SIGNAL) and len(self._pids) > 1:
-                    test.stopped_at, test.is_killed = None, True  # A worker that had crashed.
+                self.pytest.signal(pid, wire.STOP_SIGNAL)
             elif test.stopped_at and now - test.stopped_at > min(_GRACE_SECONDS, self._limit):
-                test.is_killed, self._news = True, now
+                test.is_dead, self._news = True, now
                 if not self.pytest.signal(pid, "SIGKILL"):
                     self.pytest.end()
         if not alive and now - self._news > max(self._limit, 3 * _GRACE_SECONDS):

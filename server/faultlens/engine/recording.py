@@ -83,10 +83,11 @@ class Recording:
         """The failing tests so hot that their last steps are missing, as far as the budget goes."""
         chosen, seconds = set(), 0.0
         wanted = self._collector.lacks_end - self._retaken - self._collector.collectors
-        for name in sorted(sorted(wanted), key=self._collector.seconds):
-            seconds += _SLOWDOWN_KEEPING_END * self._collector.seconds(name)
+        tests = filter(None, map(self._collector.test, sorted(wanted)))
+        for test in sorted(tests, key=lambda test: test.seconds):
+            seconds += _SLOWDOWN_KEEPING_END * test.seconds
             if seconds < self._settings.budget / 2:
-                chosen.add(name)
+                chosen.add(test.name)
         return chosen
 
     def _check_ending(self, current: Pass) -> None:

@@ -32,8 +32,9 @@ def box_segments(words: Ints, process: str, catalog: Catalog, is_ordered: bool) 
     places = np.arange(len(words))
 
     def latest(kind: int) -> Ints:
-        values: Ints = words[np.maximum.accumulate(np.where(asides == kind, places, 0))]
-        return np.right_shift(values[is_event], wire.ASIDE_BITS, dtype=np.int32)
+        found = np.maximum.accumulate(np.where(asides == kind, places, 0))[is_event]
+        values: Ints = words[found] >> wire.ASIDE_BITS
+        return values
 
     events, lanes, frames = words[is_event], latest(wire.LANE), latest(wire.FRAME)
     by_lane = np.argsort(-lanes, kind="stable")

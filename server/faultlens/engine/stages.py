@@ -9,6 +9,8 @@ from faultlens.engine.catalog import Catalog
 from faultlens.engine.collecting import Collector
 from faultlens.engine.describing import Describer
 from faultlens.engine.early import EarlyResults, preview_plan
+from faultlens.engine.edits import with_edits
+from faultlens.engine.head_start import HeadStart
 from faultlens.engine.history import remember
 from faultlens.engine.observer import Observer
 from faultlens.engine.passes import Pass, Plan
@@ -38,7 +40,8 @@ class Stages:
         self._describer = stack.enter_context(closing(Describer(python, root)))
         self._collector = self._new_collector()
         self._refiner = stack.enter_context(closing(Refiner(python, root, settings)))
-        self._early = EarlyResults(root, settings, observer, self._previous, self._with_edits)
+        self._early = EarlyResults(root, settings, observer, self._previous)
+        self._head_start = HeadStart()
         self._shown: Progress | None = None
         stack.callback(runs.clear_early_run, root)
 
@@ -57,7 +60,7 @@ class Stages:
         recording = Recording(self._python, self._settings, self._collector, self._start)
         run, last = recording.record(suite, self._on_news)
         self._show_progress()
-        run = self._with_edits(run)
+        run = with_edits(self._root, previous, run)
         if self._settings.budget:
             last.wait()
         run = self._refiner.refine(run, self._observer)
@@ -73,13 +76,11 @@ class Stages:
     def _new_collector(self) -> Collector:
         return Collector(Catalog(self._describer), self._settings.test_timeout)
 
-    def _with_edits(self, run: Run) -> Run:
-        return run
-
     def _on_news(self) -> None:
         self._show_progress()
         if self._collector.failing:
             self._refiner.expect_failure()
+            self._head_start.advance(self._collector)
         self._early.during_suite(self._collector)
 
     def _show_progress(self) -> None:

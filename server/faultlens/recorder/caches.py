@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .probes import Probe
@@ -14,17 +14,15 @@ _CACHE = type(lru_cache(len))
 
 
 class Caches:
-    def __init__(self, modules: list[str]) -> None:
-        self._unsearched = modules
+    def __init__(self, files: set[str]) -> None:
+        self._unsearched = files
         self._entries: dict[Any, int] = {}
         self._hits: dict[Any, int] = {}
 
     def answered(self) -> list[int]:
         """The entry statements of the functions that had a hit since the last call."""
-        while self._unsearched:
-            for cache in _caches_in(sys.modules.get(self._unsearched.pop()), depth=2):
-                if (entry := _entry(cache.__wrapped__)) is not None:
-                    self._entries[cache] = entry
+        if self._unsearched:
+            self._search()
         found = []
         for cache, entry in self._entries.items():
             hits = cache.cache_info().hits
@@ -32,6 +30,14 @@ class Caches:
                 found.append(entry)
             self._hits[cache] = hits
         return found
+
+    def _search(self) -> None:
+        for module in list(sys.modules.values()):
+            if type(module) is ModuleType and vars(module).get("__file__") in self._unsearched:
+                for cache in _caches_in(module, depth=2):
+                    if (entry := _entry(cache.__wrapped__)) is not None:
+                        self._entries[cache] = entry
+        self._unsearched.clear()
 
 
 def _caches_in(namespace: Any, depth: int) -> Iterator[Any]:

@@ -16,7 +16,7 @@ from typing import Callable
 from . import outline
 from .instrument import Instrumented, instrument
 
-_FORMAT = b"2"  # Change it with the probes or the numbering of statements.
+_FORMAT = b"4"  # Change it with the probes or the numbering of statements.
 
 
 class ProbeCache:

@@ -70,7 +70,7 @@ class Importer:
         if any(map(_is_overridden, (loader, loader), ("source_to_code", "get_data"))):
             sources.leave_out(filename, f"{type(loader).__name__} transforms it as it loads")
             return None
-        return sources.probed(filename, fullname)
+        return sources.probed(filename)
 
     def _is_product(self, filename: str) -> bool:
         path = self._scope.relative(filename)
@@ -99,7 +99,7 @@ class Importer:
         sys.setprofile(None)
         filename = frame.f_code.co_filename
         is_same = self._scope.relative(filename) == self._scope.relative(script)
-        if not (is_same and (code := self._started().sources.probed(filename, "__main__"))):
+        if not (is_same and (code := self._started().sources.probed(filename))):
             return
         try:
             sys.call_tracing(exec, (code, frame.f_globals))

@@ -23,7 +23,11 @@ from .wire import ENTER, FALSE, KIND_BITS, LEAVE, STEP, TAG, TRUE
 
 _LOAD = ast.Load()
 _LAZY_IMPORT = re.compile(r"^[ \t]*(lazy\s+(import|from)\b|__lazy_modules__)", re.MULTILINE)
-_HAS_UNPLACED_CODE = sys.version_info >= (3, 10)
+# The place of code that no tracer should see.
+_NOWHERE: dict[str, Any] = dict.fromkeys(
+    ("lineno", "end_lineno", "col_offset", "end_col_offset"),
+    -1 if sys.version_info >= (3, 10) else 0,
+)
 
 
 class Instrumented(NamedTuple):
@@ -54,7 +58,9 @@ class _Instrumenter:
         self.sites: list[Site] = []
         self._entry = 0
         self._style = PLAIN
-        self._loop: Any = None
+        self._continues: list[list[int]] = []  # The events of those in the current loop.
+        self._has_clean_up = False  # Between here and that loop.
+        self._is_continue_delayed = False
         self._generators = _generators(numbering, text)
         self.jitted = jitted(numbering, text)
         self._has_lazy_imports = "lazy" in text and _LAZY_IMPORT.search(text)
@@ -62,7 +68,7 @@ class _Instrumenter:
     def scope(self, node: Scope) -> None:
         if node in self.jitted:
             return
-        outer = self._entry, self._style, self._loop
+        outer = self._entry, self._style
         self._entry = self.outline.entry(node)
         self._style = TAGGED if node in self._generators else PLAIN
         body = outline.executed(node)
@@ -70,16 +76,16 @@ class _Instrumenter:
         is_bracket = isinstance(node, ast.Module) or node.name in ("__repr__", "__str__")
         style = BRACKET if is_bracket and self._style == PLAIN else self._style
 
-        place = _place(body[0]) if body else _nowhere(node)
+        place = _place(body[0]) if body else _NOWHERE
         first, events = self._probe(place, [self._entry << KIND_BITS | ENTER], style)
         inner = [first, self._tick(place), *self._block(body, events)]
-        last, _ = self._probe(_nowhere(node), [self._entry << KIND_BITS | LEAVE], style)
+        last, _ = self._probe(_NOWHERE, [self._entry << KIND_BITS | LEAVE], style)
         # Inside `try`, a class's annotations would become conditional, and no import can be lazy.
         if isinstance(node, ast.ClassDef) or (not self._entry and self._has_lazy_imports):
             node.body = [*kept, *inner, last]
         else:
             node.body = [*kept, ast.Try(inner, [], [], [last], **place)]
-        self._entry, self._style, self._loop = outer
+        self._entry, self._style = outer
 
     def _block(self, block: list[ast.stmt], events: list[int] | None) -> list[ast.stmt]:
         """Instrument statements. `events` belong to a probe that runs just before them."""
@@ -90,7 +96,8 @@ class _Instrumenter:
                 result.append(probe)
             events.append(self._event(node, STEP))
             if isinstance(node, ast.Continue):
-                events.append(self._event(self._loop, STEP))
+                self._continues.append(events)
+                self._is_continue_delayed |= self._has_clean_up
             result.append(node)
             if "body" in node._fields or "cases" in node._fields:
                 self._compound(node, events)
@@ -99,11 +106,13 @@ class _Instrumenter:
         return result
 
     def _compound(self, node: Any, events: list[int]) -> None:
+        had_clean_up = self._has_clean_up
+        self._has_clean_up |= isinstance(node, outline.WITHS) or bool(getattr(node, "finalbody", 0))
         if isinstance(node, outline.DEFINITIONS):
             self.scope(node)
         elif isinstance(node, ast.If):
-            node.body = self._arm(node, node.body, [self._event(node, TRUE)])
-            node.orelse = self._arm(node, node.orelse, [self._event(node, FALSE)])
+            node.body = self._arm(node.body, [self._event(node, TRUE)])
+            node.orelse = self._arm(node.orelse, [self._event(node, FALSE)])
         elif isinstance(node, outline.LOOPS):
             self._repeat(node)
         elif isinstance(node, outline.TRIES):
@@ -112,15 +121,23 @@ class _Instrumenter:
             self._match(node)
         else:
             node.body = self._block(node.body, None)
+        self._has_clean_up = had_clean_up
 
     def _repeat(self, node: Any) -> None:
-        outer, self._loop = self._loop, node
+        outer = self._continues, self._has_clean_up, self._is_continue_delayed
+        self._continues, self._has_clean_up, self._is_continue_delayed = [], False, False
         place = _place(node.body[0])
         first, events = self._probe(place, [self._event(node, TRUE)])
         node.body = [first, self._tick(place), *self._block(node.body, events)]
-        node.body.append(self._probe(_nowhere(node), [self._event(node, STEP)])[0])
-        self._loop = outer
-        node.orelse = self._arm(node, node.orelse, [self._event(node, FALSE)])
+        again, _ = self._probe(_NOWHERE, [self._event(node, STEP)])
+        if self._is_continue_delayed:
+            node.body = _then(node.body, again)
+        else:
+            node.body.append(again)
+            for events in self._continues:
+                events.append(self._event(node, STEP))
+        self._continues, self._has_clean_up, self._is_continue_delayed = outer
+        node.orelse = self._arm(node.orelse, [self._event(node, FALSE)])
 
     def _try(self, node: Any, events: list[int]) -> None:
         node.body = self._block(node.body, events)
@@ -132,23 +149,32 @@ class _Instrumenter:
                 probe, _ = self._probe(place, reached)
                 handler.type = ast.BoolOp(ast.Or(), [probe.value, handler.type], **place)
                 reached = []
-            handler.body = self._arm(handler, handler.body, [*reached, self._event(handler, TRUE)])
-            passed = [self._event(handler, FALSE)]
+            handler.body = self._arm(handler.body, [*reached, self._event(handler, TRUE)])
+            # After an `except*`, the next one is tried whether it matched or not.
+            passed = [self._event(handler, FALSE)] if type(node) is ast.Try else []
         node.orelse = self._block(node.orelse, None)
         node.finalbody = self._block(node.finalbody, None)
 
     def _match(self, node: Any) -> None:
         passed: list[int] = []
-        for case in node.cases:
+        cases, node.cases = node.cases, []
+        for case in cases:
             passed.append(self._event(case, STEP))
-            case.body = self._arm(node, case.body, [*passed, self._event(case, TRUE)])
+            if sys.version_info >= (3, 10) and case.guard:  # It may call, or raise.
+                place = _place(case.pattern)
+                probe, _ = self._probe(place, passed)
+                never = ast.match_case(ast.MatchAs(**place), probe.value, [ast.Pass(**place)])
+                node.cases.append(never)
+                passed = []
+            node.cases.append(case)
+            case.body = self._arm(case.body, [*passed, self._event(case, TRUE)])
             passed.append(self._event(case, FALSE))
         if sys.version_info >= (3, 10) and not outline.is_irrefutable(node.cases[-1]):
             anything = ast.MatchAs(**_place(node.cases[-1].pattern))
-            node.cases.append(ast.match_case(anything, None, self._arm(node, [], passed)))
+            node.cases.append(ast.match_case(anything, None, self._arm([], passed)))
 
-    def _arm(self, node: Any, block: list[ast.stmt], events: list[int]) -> list[ast.stmt]:
-        probe, events = self._probe(_place(block[0]) if block else _nowhere(node), events)
+    def _arm(self, block: list[ast.stmt], events: list[int]) -> list[ast.stmt]:
+        probe, events = self._probe(_place(block[0]) if block else _NOWHERE, events)
         return [probe, *self._block(block, events)]
 
     def _probe(
@@ -186,6 +212,20 @@ def _generators(numbering: Outline, text: str) -> set[Scope]:
     return found
 
 
+def _then(body: list[ast.stmt], probe: ast.stmt) -> list[ast.stmt]:
+    """A loop's body, with a probe that a `continue` reaches only after its `finally` and `with`.
+
+    It is `for () in ((),): BODY`, with `else: PROBE; continue`, and then `break`.
+    """
+    place = _NOWHERE
+    target = ast.Tuple([], ast.Store(), **place)
+    once = ast.Tuple([ast.Tuple([], _LOAD, **place)], _LOAD, **place)
+    return [
+        ast.For(target, once, body, [probe, ast.Continue(**place)], **place),
+        ast.Break(**place),
+    ]
+
+
 def _is_inert(node: ast.stmt) -> bool:
     if isinstance(node, ast.Assign):
         return type(node.value) is ast.Constant and all(type(t) is ast.Name for t in node.targets)
@@ -197,9 +237,3 @@ def _place(node: Any) -> dict[str, Any]:
     decorators = getattr(node, "decorator_list", None)
     line = decorators[0].lineno if decorators else node.lineno
     return {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
-
-
-def _nowhere(near: Any) -> dict[str, Any]:
-    if _HAS_UNPLACED_CODE:
-        return {"lineno": -1, "end_lineno": -1, "col_offset": -1, "end_col_offset": -1}
-    return {"lineno": getattr(near, "lineno", 1), "col_offset": 0}

@@ -19,11 +19,12 @@ from .log import Log, Mark, Segment
 from .probes import ARMED, PLAIN, TAGGED, Bracket, Once, Plain, Probe, Tagged, Unit, make_probe
 from .wire import ENTER, KIND_BITS, KIND_MASK, MUTE
 
-_TICKS_BETWEEN_CHECKS = 1024
+_TICKS_BETWEEN_CHECKS = 2048
 _FREE_PROBES = 200_000  # Up to here, a test's order is complete.
 _SCARCE_PROBES = 10_000  # The same, once the process has used up its allowance.
 _ALLOWANCE = 3_000_000
 _PROBES_PER_FUNCTION = 2000  # Beyond the free ones, a function past this many is muted.
+_SAMPLING = 7  # Counting every probe would cost more than muting saves.
 _KEPT_END = 100_000
 _unit_of = attrgetter("unit")
 
@@ -172,12 +173,15 @@ class Journal:
         if sum([len(log.probes) for log in logs]) > free:
             fresh: Counter[Unit] = Counter()
             for log in logs:
-                probes = log.probes[log.counted :]
-                log.counted += len(probes)
+                probes = log.probes[log.counted :: _SAMPLING]
+                log.counted += len(probes) * _SAMPLING
                 fresh.update(map(_unit_of, probes))
             self._counts.update(fresh)
             for unit in fresh:
-                if self._counts[unit] > _PROBES_PER_FUNCTION and unit not in self._muted:
+                if (
+                    self._counts[unit] * _SAMPLING > _PROBES_PER_FUNCTION
+                    and unit not in self._muted
+                ):
                     self._mute(unit, logs)
 
     def _mute(self, unit: Unit, logs: list[Log]) -> None:

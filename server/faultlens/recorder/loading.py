@@ -29,7 +29,7 @@ class Sources:
         self.scope = scope
         self.spool = spool
         self.known: dict[str, Source] = {}
-        self.with_caches: list[str] = []  # Modules that may have cached functions.
+        self.with_caches: set[str] = set()  # Files that may have cached functions.
         self.next_number = 0
         self._folder = cache
         self._cache = ProbeCache(join(cache, "probes"))
@@ -52,7 +52,7 @@ class Sources:
         return self.known.get(filename)
 
     def probed(
-        self, filename: str, module: str, rewrite: Callable[[ast.Module], None] | None = None
+        self, filename: str, rewrite: Callable[[ast.Module], None] | None = None
     ) -> CodeType | None:
         """None leaves the file to Python's own loader, which gives the usual error, if any."""
         path = self.scope.relative(filename) or filename
@@ -70,7 +70,7 @@ class Sources:
             code = link(compiled.code, compiled.sites, source.first, filename)
             self.known[filename] = source._replace(code=code)
         if "cache" in text:
-            self.with_caches.append(module)
+            self.with_caches.add(filename)
         if compiled.left_out:
             names = ", ".join(compiled.left_out)
             self.spool.send("note", text=f"Not recorded in {path}, being JIT-compiled: {names}.")

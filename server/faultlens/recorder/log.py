@@ -52,10 +52,10 @@ class Log:
 
     def take(self) -> list[Segment]:
         taken = self._head
-        if probes := self.probes[:]:
-            tags = self.tags[:]
-            del self.probes[: len(probes)], self.tags[: len(tags)]
-            taken.append(_segment(probes, tags))
+        if self.probes:
+            taken.append(_segment(self.probes, self.tags))
+            self.probes.clear()
+            self.tags.clear()
         self._head, self._cut, self.counted = [], START, 0
         self.brackets.clear()
         return taken

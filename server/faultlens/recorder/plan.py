@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections import Counter
+from collections import defaultdict
 from time import monotonic
 from typing import Any
 
@@ -24,6 +24,7 @@ class Plan:
         self.path = path
         self.has_box: bool = fields.get("has_box", False)
         self.keep_end = set(fields.get("keep_end", ()))
+        self.former_names: dict[str, str] = {}
         self._done = set(fields.get("done", ()))
         self._place = {name: index for index, name in enumerate(fields.get("only", ()))}
         self._files = {name.partition("::")[0] for name in self._place}
@@ -63,14 +64,16 @@ class Plan:
         if self._place:
             wanted = [item for item in items if self._spare_seconds or item.nodeid in self._place]
             items[:] = sorted(wanted, key=lambda i: self._place.get(i.nodeid, len(self._place)))
-        # An id may differ in every process. Then as many of that function's tests are done.
-        renamed = Counter(map(_function, self._done - {item.nodeid for item in items}))
-        rest = [item for item in items if item.nodeid not in self._done]
-        items.clear()
-        for item in rest:
-            renamed[_function(item.nodeid)] -= 1
-            if renamed[_function(item.nodeid)] < 0:
-                items.append(item)
+        # An id may differ in every process. Then a function's tests are matched by their order.
+        unmatched = defaultdict(list)
+        collected = {item.nodeid for item in items}
+        for name in (*self.keep_end - collected, *self._done - collected):
+            unmatched[_function(name)].append(name)
+        for item in items:
+            is_known = item.nodeid in self._done or item.nodeid in self.keep_end
+            if not is_known and (names := unmatched.get(_function(item.nodeid))):
+                self.former_names[item.nodeid] = names.pop()
+        items[:] = [i for i in items if self.former_names.get(i.nodeid, i.nodeid) not in self._done]
 
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         if self._spare_seconds and nextitem and nextitem.nodeid not in self._place:

@@ -147,6 +147,8 @@ class Recorder:
         """Verdicts are taken here, after plugins that retry or fork have had their say."""
         outcome = self._outcome
         if outcome.node is None:  # The report is from a worker, which records for itself.
+            if report.when == "???":
+                self._session.spool.send("died", name=printable(report.nodeid))
             return
         outcome.seconds += max(report.duration, 0)
         error = outcome.errors.pop(report.when, None)
@@ -223,7 +225,8 @@ class Recorder:
 
     def _identity(self, node: Any, with_place: bool) -> dict[str, Any]:
         is_test = isinstance(node, pytest.Item)
-        fields = {"name": printable(node.nodeid), "is_collector": not is_test}
+        name = _plan.former_names.get(node.nodeid) or printable(node.nodeid)
+        fields = {"name": name, "is_collector": not is_test}
         if with_place:
             filename, line = node.reportinfo()[:2] if is_test else (node.path, 0)
             if source := self._session.sources.without_probes(str(filename)):

@@ -45,7 +45,7 @@ def share_rewriter(
             return plain_read(source, pyc, *args, **kwargs)
         is_test = is_test_code(path) or any(map(source.match, patterns))
         return (
-            (not is_test and probed(str(source), "", rewrite))
+            (not is_test and probed(str(source), rewrite))
             or plain_read(source, plain_folder(source) / pyc.name, *args, **kwargs)
             or plain_read(source, pyc, *args, **kwargs)
         )

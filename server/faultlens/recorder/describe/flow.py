@@ -64,15 +64,17 @@ class Flow:
     def _try(self, node: Any, after: int, exits: _Exits) -> int:
         if node.finalbody:
             # One copy serves every way in; the unusual ways on are edges like an exception's.
-            onward = (*exits.raises, exits.returns, exits.breaks, exits.continues)
-            unusual = tuple(dict.fromkeys(target for target in onward if target != after))
+            jumps = (exits.returns, exits.breaks, exits.continues)
+            unusual = tuple(dict.fromkeys((*exits.raises, *(to for to in jumps if to != after))))
             after = self._block(node.finalbody, after, exits._replace(raises=unusual))
             exits = _Exits(after, (after,), after, after)
         done = self._block(node.orelse, after, exits)
         if node.handlers:
-            exits = exits._replace(
-                raises=(self._clauses(node.handlers, after, _raised_to(exits), exits),)
-            )
+            if type(node) is ast.Try:
+                first = self._clauses(node.handlers, after, _raised_to(exits), exits)
+            else:
+                first = self._group_clauses(node.handlers, after, exits)
+            exits = exits._replace(raises=(first,))
         return self._block(node.body, done, exits)
 
     def _clauses(self, clauses: list[Any], after: int, unmatched: int, exits: _Exits) -> int:
@@ -85,6 +87,16 @@ class Flow:
             self.handlers[number] = exits.raises
             unmatched = number
         return unmatched
+
+    def _group_clauses(self, clauses: list[Any], after: int, exits: _Exits) -> int:
+        """Each `except*` is tried in turn, and what is left of the group is raised at the end."""
+        for clause in reversed(clauses):
+            number = self._number[clause]
+            inner = exits if clause is clauses[-1] else exits._replace(raises=(after,))
+            self.successors[number] = [self._block(clause.body, after, inner), after]
+            self.handlers[number] = exits.raises
+            after = number
+        return after
 
 
 def _raised_to(exits: _Exits) -> int:
