@@ -26,10 +26,14 @@ export function registerCommands(
       if (vscode.workspace.isTrusted) await vscode.workspace.saveAll(false);
       await forward(name)(...given);
     };
+  const run = async (...given: unknown[]) => {
+    await vscode.commands.executeCommand("faultlens.suspects.focus", { preserveFocus: true });
+    await saveAndForward("run")(...given);
+  };
 
   const commands: Record<string, (...given: never[]) => unknown> = {
     ...Object.fromEntries(FORWARDED.map((name) => [name, forward(name)])),
-    run: saveAndForward("run"),
+    run,
     debugTest: saveAndForward("debugTest"),
     chooseRanker: async () => {
       const name = await pickRanker(connection);
@@ -38,7 +42,7 @@ export function registerCommands(
     setUp: () => connection.setUp(),
     setUpAndRun: async () => {
       await connection.setUp();
-      if (connection.condition !== "absent") await saveAndForward("run")();
+      if (connection.condition !== "absent") await run();
     },
     restart: () => connection.restart(),
     reveal: (location: Location) => reveal(location),

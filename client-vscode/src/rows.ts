@@ -63,6 +63,7 @@ function folderRows(folder: Folder): Row[] {
     rows.push(new Row(problem.text.split("\n")[0] ?? "", options));
   }
   if (results) rows.push(...resultRows(folder, results));
+  else if (!problem) rows.push(new Row("", { description: "No results yet" }));
   // Notices come after the suspects, which would otherwise move whenever one appears.
   const notice = (label: string, icon: string, onClick: Command) =>
     rows.push(new Row(label, { icon, description: onClick.title, onClick }));
@@ -72,6 +73,12 @@ function folderRows(folder: Folder): Row[] {
   }
   if (folder.status === "stale") {
     notice("Edited since this run", "history", action("Run again", "run", uri));
+  }
+  if (results?.groups.length) {
+    const { ranker, verdicts, provisional } = results;
+    const label = provisional ? `Early ranking by ${ranker}` : `Ranked by ${ranker}`;
+    const onClick = action("Choose a ranker", "chooseRanker");
+    rows.push(new Row(label, { icon: "list-ordered", description: verdicts, onClick }));
   }
   rows.push(...(results?.notes ?? []).map((note) => new Row(note, { icon: "info" })));
   if (folder.setAside.length) rows.push(setAsideRow(folder));
@@ -84,21 +91,19 @@ function resultRows(folder: Folder, { groups, otherTests, verdicts }: Results): 
     const options = { icon: "pass", color: "testing.iconPassed", description: verdicts };
     return [new Row("No test fails", options)];
   }
-  const rows = groups.map((group) => groupRow(folder, group, groups.length > 1));
+  const rows = groups.map((group) => groupRow(folder, group));
   const shown = rows.length === 1 ? rows.flatMap((row) => row.children) : rows;
   return others.length ? [...shown, new Row("Not ranked", { children: others })] : shown;
 }
 
-function groupRow(folder: Folder, group: Group, isOneOfMany: boolean): Row {
-  const count = `${group.testCount} failing ${group.testCount === 1 ? "test" : "tests"}`;
-  const tests = new Row(count, {
-    children: group.tests.map((test) => testRow(folder, test)),
-    collapsed: group.testCount > (isOneOfMany ? 3 : 10),
-  });
+function groupRow(folder: Folder, group: Group): Row {
+  const count = `${group.testCount} failing tests`;
+  const children = group.tests.map((test) => testRow(folder, test));
+  const tests = group.testCount > 3 ? [new Row(count, { children, collapsed: true })] : children;
   return new Row(group.tests[0]?.label ?? count, {
     icon: "bug",
     description: group.testCount > 1 ? `and ${group.testCount - 1} more` : undefined,
-    children: [...group.suspects.map(suspectRow), tests],
+    children: [...group.suspects.map(suspectRow), ...tests],
   });
 }
 

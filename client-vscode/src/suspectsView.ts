@@ -24,10 +24,6 @@ export function showSuspects(connection: Connection): vscode.Disposable {
     void vscode.commands.executeCommand("setContext", "faultlens.status", condition);
     void vscode.commands.executeCommand("setContext", "faultlens.hasSuspects", hasSuspects);
 
-    const results = folders.find((folder) => folder.results)?.results;
-    const summary = results && `${results.ranker}${results.provisional ? ", early" : ""}`;
-    view.description = summary ?? undefined;
-
     // Progress comes ten times a second, and a refresh closes tooltips and menus.
     const newRows = topRows(folders);
     if (JSON.stringify(newRows) !== JSON.stringify(rows)) {

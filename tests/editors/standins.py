@@ -16,7 +16,7 @@ def python_extension(folder, interpreters):
           });
           return { environments: {
             getActiveEnvironmentPath: () => ({ path: interpreters[0] }),
-            resolveEnvironment: async ({ path }) => ({ executable: { uri: vscode.Uri.file(path) } }),
+            resolveEnvironment: async (env) => ({ executable: { uri: vscode.Uri.file(env.path) } }),
           } };
         };
     """

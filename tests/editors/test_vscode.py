@@ -1,6 +1,5 @@
 """The main job in real VS Code, from a fresh install to a green suite."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -66,7 +65,6 @@ def test_stepping_ranking_dismissing_and_editing(open_vscode, tmp_path):
     page = vscode.page
     vscode.command("Faultlens: Run Tests and Find the Bug")
     expect(vscode.status).to_contain_text("5 suspects")
-    vscode.status.click()
     suspects = vscode.until(vscode.suspects)
 
     for place in suspects:
@@ -80,9 +78,7 @@ def test_stepping_ranking_dismissing_and_editing(open_vscode, tmp_path):
     vscode.screenshot("problems")
     vscode.command("View: Toggle Panel Visibility")
 
-    vscode.command("Faultlens: Choose Ranker")
-    vscode.pick("ochiai")
-    expect(page.locator(".sidebar")).to_contain_text(re.compile("ochiai", re.IGNORECASE))
+    vscode.choose_ranker("ochiai")
     by_ochiai = vscode.suspects()
     vscode.row(f"{by_ochiai[0][0]}:{by_ochiai[0][1]}").click()
     vscode.expect_cursor(*by_ochiai[0])
@@ -94,8 +90,7 @@ def test_stepping_ranking_dismissing_and_editing(open_vscode, tmp_path):
     vscode.screenshot("dismissed")
     vscode.button("Undo").click()
     vscode.until(lambda: vscode.suspects() == by_ochiai)
-    vscode.command("Faultlens: Choose Ranker")
-    vscode.pick("fused")
+    vscode.choose_ranker("fused")
     vscode.command("Faultlens: Re-rank")
     vscode.until(lambda: vscode.suspects() == suspects)
 

@@ -29,9 +29,9 @@ PROJECT = {
         import pytest
         from prices import price
 
-        @pytest.mark.parametrize("quantity", [1, 11, 13, 20])
+        @pytest.mark.parametrize("quantity", [13, 20])
         def test_others(quantity):
-            assert price("tea", quantity) == quantity * (90 if quantity > 12 else 100)
+            assert price("tea", quantity) == quantity * 90
 
         @pytest.mark.parametrize("name", [{MARKUP!r}])
         def test_a_dozen(name):
@@ -43,7 +43,6 @@ PROJECT = {
 def run_and_go_to_the_fault(vscode):
     vscode.command("Faultlens: Run Tests and Find the Bug")
     expect(vscode.status).to_contain_text("suspects")
-    vscode.status.click()
     vscode.row("prices.py:2").click()
     vscode.expect_cursor("prices.py", 2)
 
@@ -54,16 +53,17 @@ def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
     page = vscode.page
     run_and_go_to_the_fault(vscode)
 
-    expect(vscode.code(re.compile(r"quantity\s=\s12"))).to_be_visible()  # An inlay hint.
+    hinted = page.locator(".view-line", has_text=re.compile(r"12:.*quantity\s=\s12"))
+    expect(hinted).to_be_visible()
     vscode.command("Show or Focus Hover")
-    hover = page.locator(".monaco-hover").filter(has_text="In the failing run")
+    hover = page.locator(".monaco-hover").filter(has_text="in the failing run")
     expect(hover).to_contain_text("test_prices.py(10")  # The chain, as related information.
     expect(hover.locator("code", has_text="<img src=x>").first).to_be_attached()
     expect(hover.locator("img, a[data-href*='faultlens.clear']")).to_have_count(0)
     vscode.screenshot("hover")
     page.keyboard.press("Escape")
 
-    vscode.lens("Suspect").click()
+    vscode.lens_of("prices.py:2", "Suspect").click()
     nodes = vscode.why.locator("button.node")
     expect(nodes.first).to_contain_text("quantity > 12")
     expect(vscode.why.locator(".divergence")).to_be_visible()
@@ -79,13 +79,22 @@ def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
         vscode.screenshot(theme.lower().replace(" ", "-"))
     vscode.why.locator(".check").click()
     vscode.expect_cursor("test_prices.py", 10)
+    vscode.command("View: Close All Editors")
 
     vscode.row("prices.py:2").click()
-    vscode.lens("Test").click()
-    expect(page.locator(".tab.active", has_text="test_prices.py")).to_be_visible()
+    vscode.lens_of("prices.py:2", "Debug").click()  # With no debugger extension, this is pdb.
+    terminal = page.locator(".xterm-rows")
+    expect(terminal).to_contain_text("(2)discount()")
+    page.keyboard.type("p quantity * 1001\n")
+    expect(terminal).to_contain_text("12012")
+    vscode.screenshot("pdb")
+    vscode.command("Terminal: Kill All Terminals")
+
+    vscode.lens_of("prices.py:2", "Test").click()
+    expect(page.locator(".tab.active")).to_contain_text("test_prices.py")
 
     vscode.row("prices.py:2").click()
-    vscode.lens("Try an edit").click()
+    vscode.lens_of("prices.py:2", "Try an edit").click()
     page.wait_for_timeout(3000)
     vscode.screenshot("preview")
 
@@ -96,16 +105,6 @@ def edge_widths(page):
         "all => all.map(getComputedStyle).map(s => [s.borderLeftWidth, s.borderLeftColor])"
     )
     return {width for width, color in edges if not color.endswith(", 0)")}
-
-
-def test_debugging_without_the_python_extensions(open_vscode, tmp_path):
-    vscode = open_vscode(projects.write(tmp_path / "my prójèct", PROJECT))
-    run_and_go_to_the_fault(vscode)
-    vscode.lens("Debug").click()
-    terminal = vscode.page.locator(".xterm-rows")
-    expect(terminal).to_contain_text("prices.py(2)discount()")
-    vscode.page.keyboard.type("p quantity * 1001\n")
-    expect(terminal).to_contain_text("12012")
 
 
 def test_with_the_python_extensions(open_vscode, tmp_path):
@@ -122,12 +121,11 @@ def test_with_the_python_extensions(open_vscode, tmp_path):
     expect(vscode.toasts.filter(has_text="Interpreter selected")).to_be_visible()
 
     run_and_go_to_the_fault(vscode)
-    vscode.lens("Debug").click()
+    vscode.lens_of("prices.py:2", "Debug").click()
     variables = vscode.page.locator(".debug-variables")
     expect(variables).to_contain_text(re.compile(r"quantity\s*=\s*12"))
     vscode.expect_cursor("prices.py", 2)
     vscode.screenshot("debugging")
     vscode.command("Debug: Stop")
-    expect(vscode.page.locator(".glyph-margin-widgets [class*='debug-breakpoint']")).to_have_count(
-        0
-    )
+    breakpoints = vscode.page.locator(".glyph-margin-widgets [class*='debug-breakpoint']")
+    expect(breakpoints).to_have_count(0)

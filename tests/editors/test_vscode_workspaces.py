@@ -28,9 +28,7 @@ def test_the_c_example_is_marked_without_trust(open_vscode, tmp_path):
     expect(vscode.status).to_contain_text("5 suspects")
     vscode.status.click()
     for ranker in ("bnpdg", "bernoulli-graph"):
-        vscode.command("Faultlens: Choose Ranker")
-        vscode.pick(ranker)
-        expect(vscode.page.locator(".sidebar")).to_contain_text(ranker, ignore_case=True)
+        vscode.choose_ranker(ranker)
         assert {name for name, _ in vscode.suspects()} == {"findmax.c"}
     vscode.page.keyboard.press("Alt+F9")
     vscode.expect_cursor(*vscode.suspects()[0])
@@ -60,7 +58,6 @@ def test_two_folders_groups_and_stopping(open_vscode, tmp_path):
 
     vscode.command("Faultlens: Run Tests and Find the Bug")
     expect(vscode.status).to_contain_text("4 suspects")
-    vscode.status.click()
     vscode.until(lambda: files() == {"grades.py", "other.py", "findmax.py"})
     expect(vscode.rows.locator(".codicon-bug")).to_have_count(2)  # A group for each cause.
     vscode.screenshot("folders")

@@ -10,11 +10,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 import psutil
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 from editors.programs import SCRIPTS, find_program
 
-SECONDS = 60
+SECONDS = 40
 _SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Default Dark Modern",
@@ -43,13 +44,25 @@ class VSCode:
         self.why = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
 
     def command(self, title):
-        self.page.keyboard.press("F1")
-        self.pick(f">{title}", title)
+        def is_offered():
+            # An open palette does not learn of commands that an extension adds meanwhile.
+            self.page.keyboard.press("F1")
+            self.page.locator(".quick-input-box input").fill(f">{title}")
+            with contextlib.suppress(PlaywrightTimeoutError):
+                self._choice(title).wait_for(timeout=2000)
+                return True
+            self.page.keyboard.press("Escape")
+            return False
+
+        self.until(is_offered)
+        self._choice(title).click()
 
     def pick(self, typed, label=None):
         self.page.locator(".quick-input-box input").fill(typed)
-        rows = self.page.locator(".quick-input-list .monaco-list-row")
-        rows.filter(has_text=label or typed).first.click()
+        self._choice(label or typed).click()
+
+    def _choice(self, label):
+        return self.page.locator(".quick-input-list .monaco-list-row", has_text=label).first
 
     def go_to(self, name, line):
         self.page.keyboard.press("F1")
@@ -77,22 +90,28 @@ class VSCode:
     def lens(self, text):
         return self.lenses.filter(has_text=text).first
 
-    def code(self, text):
-        """The token that holds a text in the active editor."""
-        lines = self.page.locator(".editor-group-container.active .view-line")
-        return lines.get_by_text(text).first
+    def lens_of(self, place, text):
+        """One of the lenses above the suspect at a place such as "a.py:2"."""
+        rank = self.row(place).text_content().split(".")[0]
+        line = self.page.locator(".codelens-decoration", has_text=f"Suspect {rank}")
+        return line.locator("a", has_text=re.compile(f"^{text}"))
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True).first
 
     def suspects(self):
-        """The file and line of each suspect in the view."""
-        found = (re.search(r"(\S+\.\w+):(\d+)", text) for text in self._suspect_labels())
+        """The file and line of each suspect in the view, from the top."""
+        rows = self.rows.filter(has=self.page.locator('[class*="codicon-circle"]')).evaluate_all(
+            "rows => rows.map(row => [+row.dataset.index, row.ariaLabel])"
+        )
+        found = (re.search(r"(\w+\.\w+):(\d+)", text) for _, text in sorted(rows))
         return [(match[1], int(match[2])) for match in found]
 
-    def _suspect_labels(self):
-        rows = self.rows.filter(has=self.page.locator('[class*="codicon-circle"]'))
-        return rows.locator(".label-name").all_text_contents()
+    def choose_ranker(self, name):
+        self.command("Faultlens: Choose Ranker")
+        expect(self.page.locator(".quick-input-title")).to_have_text("Rank with")
+        self.pick(name)
+        expect(self.row(f"Ranked by {name}")).to_be_visible()
 
     def until(self, condition):
         deadline = time.monotonic() + SECONDS
@@ -108,7 +127,7 @@ class VSCode:
 
 @contextlib.contextmanager
 def launch(home, target, extensions, *, path=(SCRIPTS,), settings=None, ask_trust=False, scale=1):
-    """Open a folder or a .code-workspace file. `path` is all that the extension sees of the PATH."""
+    """Open a folder or a .code-workspace file. `path` replaces the PATH."""
     (home / "User").mkdir(parents=True, exist_ok=True)
     (home / "User/settings.json").write_text(json.dumps(_SETTINGS | (settings or {})))
     prefix = find_program("code-server").resolve().parents[1]

@@ -8,7 +8,8 @@ from faultlens.lsp.folder import Folder
 
 SOURCE = "faultlens"
 _MOST_TESTS = 3
-_MOST_HINTS = 3
+_MOST_VALUES = 3
+_LONG_VALUE = 20
 
 
 def diagnostic(folder: Folder, mark: Mark) -> types.Diagnostic:
@@ -23,7 +24,7 @@ def diagnostic(folder: Folder, mark: Mark) -> types.Diagnostic:
         related_information=[
             types.DiagnosticRelatedInformation(folder.location(spot), wording.one_line(link.label))
             for link, spot in links
-            if spot
+            if spot and spot != mark.spot
         ],
         data={"rank": mark.rank},
     )
@@ -39,17 +40,14 @@ def hover(folder: Folder, mark: Mark, kind: types.MarkupKind) -> types.Hover:
     heading = f"{strong}{prose(wording.title(mark))}{strong}"
     if suspect.function:
         heading += f" in {code(suspect.function)}"
-    reasons = dict.fromkeys((suspect.reason, *suspect.details))
-    sections = [heading, "\n".join(f"- {prose(reason)}" for reason in reasons)]
-    if suspect.values:
-        sections.append("In the failing run:")
-        sections.append(
-            "\n".join(
-                f"- {code(note.name)} is {code(note.failing)}"
-                + ("" if note.passing is None else f" (passing: {code(note.passing)})")
-                for note in suspect.values
-            )
-        )
+    # Values come first: editors put the diagnostic, which has the main reason, above all this.
+    values = [
+        f"{code(note.name)} is {code(note.failing)} in the failing run"
+        + ("" if note.passing is None else f", {code(note.passing)} in a passing one")
+        for note in suspect.values
+    ]
+    reasons = map(prose, dict.fromkeys((suspect.reason, *suspect.details)))
+    sections = [heading, "\n".join(f"- {item}" for item in (*values, *reasons))]
     if suspect.tests:
         names = ", ".join(code(wording.short_test_name(t)) for t in suspect.tests[:_MOST_TESTS])
         more = len(suspect.tests) - _MOST_TESTS
@@ -59,13 +57,16 @@ def hover(folder: Folder, mark: Mark, kind: types.MarkupKind) -> types.Hover:
 
 
 def hints(folder: Folder, mark: Mark) -> list[types.InlayHint]:
-    return [
-        types.InlayHint(
-            position=folder.documents.position(mark.spot, 0),
-            label=wording.value(note),
-            tooltip=f"In the failing run: {note.failing}"
-            + ("" if note.passing is None else f"\nIn a passing run: {note.passing}"),
-            padding_left=True,
-        )
-        for note in mark.suspect.values[:_MOST_HINTS]
-    ]
+    """One hint for all the values, since editors put no space between several."""
+    # `return 0` needs no hint. Short values go first, because VS Code cuts a long hint off.
+    notes = (n for n in mark.suspect.values if mark.spot.code != f"{n.name} {n.failing}")
+    values = sorted(map(wording.value, notes), key=lambda text: len(text) > _LONG_VALUE)
+    if not values:
+        return []
+    hint = types.InlayHint(
+        position=folder.documents.position(mark.spot, 0),
+        label=" " + ", ".join(values[:_MOST_VALUES]),
+        tooltip="Values in the failing run",
+        padding_left=True,
+    )
+    return [hint]

@@ -8,7 +8,7 @@ from faultlens.engine.live.streams import take_standard_streams
 
 def serve() -> None:
     """Speak LSP on stdio until the editor leaves."""
-    # Editors start servers in the workspace, which `python -m` and PYTHONPATH=. put on the path.
+    # Editors start servers in the workspace, which PYTHONPATH=. puts on the path.
     here = os.path.realpath(os.curdir)
     home = os.path.realpath(os.path.join(__file__, "..", "..", ".."))
     sys.path[:] = [

@@ -20,6 +20,10 @@ def failing_test(folder: Folder, mark: Mark) -> str | None:
     return mark.suspect.tests[0] if mark.suspect.tests else next(grouped, None)
 
 
+def can_open(folder: Folder, test: str | None) -> bool:
+    return folder.board is not None and folder.board.find_test(test) is not None
+
+
 def can_debug(test: str | None) -> bool:
     """Imported tests may be in any language, and only pytest's can be started."""
     return test is not None and ".py::" in test
@@ -31,15 +35,15 @@ def has_named_function(mark: Mark) -> bool:
 
 def lenses(folder: Folder, mark: Mark, has_views: bool) -> list[types.CodeLens]:
     """Few and short, since they share one line. The code actions hold the rest."""
-    reason = f"{wording.title(mark)}: {wording.one_line(mark.suspect.reason, 80)}"
-    offers = [command(reason, "explain" if has_views else "openTest", mark.key)]
+    reason = f"{wording.title(mark)}: {wording.one_line(mark.suspect.reason, 72)}"
+    offers = [command(reason, "explain", mark.key)]
     if mark.suspect.edit:
         offers.append(command("Try an edit", "tryEdit", mark.key))
-    if test := failing_test(folder, mark):
-        if has_views:
-            offers.append(command("Test", "openTest", mark.key))
-        if has_views and can_debug(test):
-            offers.append(command("Debug", "debugTest", mark.key))
+    test = failing_test(folder, mark)
+    if can_open(folder, test):
+        offers.append(command("Test", "openTest", mark.key))
+    if has_views and can_debug(test):
+        offers.append(command("Debug", "debugTest", mark.key))
     offers.append(command("Not this line", "dismissLine", mark.key))
     return [types.CodeLens(folder.documents.head(mark.spot), offer) for offer in offers]
 
@@ -53,7 +57,8 @@ def actions(folder: Folder, mark: Mark, has_views: bool) -> list[types.Command]:
         offers.append(command(title, "tryEdit", mark.key))
     if test := failing_test(folder, mark):
         name = wording.short_test_name(test)
-        offers.append(command(f"Open the failing test {name}", "openTest", mark.key))
+        if can_open(folder, test):
+            offers.append(command(f"Open the failing test {name}", "openTest", mark.key))
         if has_views and can_debug(test):
             offers.append(command(f"Debug {name}, stopping here", "debugTest", mark.key))
     offers.append(command("Not this line", "dismissLine", mark.key))

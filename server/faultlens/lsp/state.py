@@ -79,6 +79,7 @@ def _mark(folder: Folder, mark: Mark) -> Json:
         "chain": [_link(folder, *step) for step in mark.chain],
         "divergence": mark.divergence and _link(folder, *mark.divergence),
         "can": {
+            "openTest": offers.can_open(folder, offers.failing_test(folder, mark)),
             "debugTest": offers.can_debug(offers.failing_test(folder, mark)),
             "dismissFunction": offers.has_named_function(mark),
             "tryEdit": suspect.edit is not None,
@@ -96,7 +97,9 @@ def _place(folder: Folder, spot: Spot) -> Json:
 
 def _link(folder: Folder, link: Link, spot: Spot | None) -> Json:
     edited = {"location": None, "place": link.span.path.rpartition("/")[2], "code": None}
-    return {"label": link.label, **(_place(folder, spot) if spot else edited)}
+    # A node shows its code anyway, so the label keeps only what it adds.
+    label = link.label.split(spot.code[:40] or "\n")[0].rstrip(": ") if spot else link.label
+    return {"label": label, **(_place(folder, spot) if spot else edited)}
 
 
 def _test(test: FailingTest) -> Json:

@@ -34,7 +34,8 @@ def short_test_name(name: str) -> str:
 
 
 def value(note: ValueNote) -> str:
-    return f"{one_line(note.name, 30)} = {one_line(note.failing, 40)}"
+    subject = "returns" if note.name == "return" else f"{one_line(note.name, 30)} ="
+    return f"{subject} {one_line(note.failing, 40)}"
 
 
 def one_line(text: str, limit: int = 300) -> str:

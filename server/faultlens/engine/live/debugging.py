@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from faultlens.engine.live.locating import Spot
+from faultlens.engine.live.marks import Mark
 from faultlens.engine.settings import Settings
 
 # Options of pytest and pytest-cov whose value may well name a file or folder of the project.
@@ -21,6 +23,13 @@ def pytest_args_for(root: Path, settings: Settings, test: str) -> list[str]:
     ]
     # VS Code would expand `${command:...}` in a parameter's id, so such a test runs all its cases.
     return [*kept, test.partition("[")[0] if "${" in test else test]
+
+
+def stopping_place(mark: Mark) -> Spot:
+    """A breakpoint on a `def` is hit on import, so it goes where the parameters are used."""
+    if mark.spot.code.startswith(("def ", "async def ")):
+        return next((spot for _, spot in mark.chain if spot and spot != mark.spot), mark.spot)
+    return mark.spot
 
 
 def _selects_tests(root: Path, argument: str) -> bool:

@@ -25,7 +25,7 @@ class Spot:
 
     @property
     def code(self) -> str:
-        return self.lines[0].strip()
+        return " ".join(" ".join(self.lines).split())
 
     def holds(self, file: Path | None, line: int) -> bool:
         return file == self.file and self.span.line <= line <= self.span.end_line

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -44,6 +45,7 @@ class Board:
         self._ranks = {s.span: rank for rank, s in enumerate(report.suspects, 1)}
         self.ranked = self._place(report.suspects)
         self.groups = [(group, self._place(group.suspects)) for group in report.groups]
+        self.groups.sort(key=lambda pair: min((m.rank or inf for m in pair[1]), default=inf))
         others = {m.key: m for _, marks in self.groups for m in marks if m.rank is None}
         self.marks = [*self.ranked, *others.values()]
         self.is_outdated = locator.differs_from(report.sources)
@@ -51,8 +53,12 @@ class Board:
     def locate(self, span: Span) -> Spot | None:
         return self._locator.locate(span, self.report.sources.get(span.path))
 
-    def file(self, span: Span) -> Path | None:
-        return self._locator.file(span.path)
+    def find_test(self, name: str | None) -> tuple[Path, Spot | None] | None:
+        """A failing test's file, and its first line unless that was edited."""
+        span = next((test.span for test in self.report.failing if test.name == name), None)
+        if span and (file := self._locator.file(span.path)) and file.is_file():
+            return file, self.locate(span)
+        return None
 
     def at(self, file: Path | None, line: int) -> Mark | None:
         return next((mark for mark in self.marks if mark.spot.holds(file, line)), None)

@@ -4,7 +4,7 @@ import asyncio
 
 from lsprotocol import types
 
-from faultlens.engine.live.debugging import pytest_args_for
+from faultlens.engine.live.debugging import pytest_args_for, stopping_place
 from faultlens.lsp import wording
 from faultlens.lsp.capabilities import capability
 from faultlens.lsp.commands.targets import current_key, find_mark, find_test, nothing_there
@@ -21,13 +21,9 @@ async def previous_suspect(server: Server) -> None:
 
 async def open_test(server: Server, target: str = "", name: str = "") -> None:
     folder, name = find_test(server, target, name)
-    board = folder.board
-    failing = board.report.failing if board else ()
-    span = next((test.span for test in failing if test.name == name), None)
-    if not (board and span and (file := board.file(span)) and file.is_file()):
+    if not (found := folder.board.find_test(name) if folder.board else None):
         raise nothing_there(f"It is not known where {name} is.")
-    # If the test's first line has been edited, the file is opened wherever the user left it.
-    spot = board.locate(span)
+    file, spot = found
     await _show(server, folder.file_uri(file), folder.documents.head(spot).start if spot else None)
 
 
@@ -56,7 +52,7 @@ async def debug_test(server: Server, key: str = "") -> None:
         "name": wording.short_test_name(test),
         "python": str(python),
         "args": pytest_args_for(session.root, settings, test),
-        "breakpoint": folder.location(mark.spot),
+        "breakpoint": folder.location(stopping_place(mark)),
     }
     server.protocol.notify("faultlens/debug", launch)
 
