@@ -10,7 +10,6 @@ from faultlens.evaluation.cases import load_case
 from faultlens.evaluation.measures import Outcome
 from faultlens.rankers.bnpdg.graphs import functions_graph
 from faultlens.rankers.bnpdg.ranker import bnpdg
-from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.parameters import Parameters
 from faultlens.rankers.rankcp import rankcp
 
@@ -28,8 +27,7 @@ def main() -> None:
     print(f"{len(nodes)} nodes, {sum(len(node.parents) for node in nodes)} edges")
     print(f"{seconds:.1f} s of CPU; {megabytes:.0f} MiB at the peak, with the run loaded")
     print(*scores.notes, sep="\n")
-    improved = bnpdg(Evidence.of(evidence.run))
-    for name, each in (("printed", scores), ("improved", improved), ("RankCP", rankcp(evidence))):
+    for name, each in (("printed", scores), ("RankCP", rankcp(evidence))):
         search = Outcome(case.truth, case.truth.unit_scores(each.values)).search()
         print(f"Statements examined, {name}: {search.examined:.0f}")
 

@@ -36,7 +36,7 @@ from faultlens.rankers.table import RANKERS
 
 FOLDS = 5
 UNTUNED = ("rankcp", "sober", "tarantula", "ochiai", "dstar")
-# No design choice was made by looking at these projects.
+# The improved forms were designed on the other projects.
 HELD_OUT = ("arrow", "marshmallow", "prettytable", "pycparser", "python-dotenv")
 BERNOULLI = (
     "bernoulli-graph",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import projects
-from faultlens.program.dependence import control_dependences, dependence_graph, dependences
+from faultlens.program.dependence import control_dependences, dependences
 from faultlens.program.model import EXIT, Dependence, Function
 from faultlens.store.runs import load_run
 from faultlens.traces.replay import NONE, Replay
@@ -68,12 +68,10 @@ def test_calls_returns_and_shared_names():
         ],
         [Function("f", 0), Function("C.g", 2)],
     )
-    assert set(dependence_graph(made, [0, 1]).edges) >= {
-        (1, 2, ("call", "")),
-        (4, 1, ("return", "C.g")),
-        (3, 1, ("data", "count")),
-    }
-    assert set(dependence_graph(made, [0]).edges) == {(0, 1, ("control", ""))}
+    assert edges(made, "call") == {(1, 2, "")}
+    assert edges(made, "return") == {(4, 1, "C.g")}
+    assert edges(made, "data") == {(3, 1, "count")}
+    assert dependences(made, [0]) == [Dependence(0, 1, "control")]
     assert not [edge for edge in dependences(made, [0, 1], calls=[]) if edge.kind == "call"]
 
 

@@ -69,12 +69,26 @@ def labelled_lines(root):
         ),
         ({"shop.py": BUGGY.replace("    if", "    count += 1\n    if")}, [[2, 3]]),
         ({"shop.py": FIXED + "\n\ndef more():\n    return 2\n"}, [[3]]),
+        (
+            {"shop.py": FIXED.replace("    return t", "    total = int(total)\n    return t")},
+            [[3, 5]],
+        ),
         ({"test_shop.py": TESTS.replace("45", "50")}, []),
         ({"test_shop.py": TESTS.replace("45", "50"), "shop.py": BUGGY.replace("n 1", "n 2")}, []),
         ({"test_shop.py": TESTS.replace("test_ten", "ten"), "shop.py": FIXED}, []),
         ({"shop.py": BUGGY.replace("> 10", "> 1")}, []),
     ],
-    ids=["changed", "comments", "added", "new function", "tests", "not run", "gone", "still red"],
+    ids=[
+        "changed",
+        "comments",
+        "added",
+        "new function",
+        "both",
+        "tests",
+        "not run",
+        "gone",
+        "still red",
+    ],
 )
 def test_what_a_fix_labels(root, files, lines):
     projects.run(projects.write(root, files), ranker="ochiai")

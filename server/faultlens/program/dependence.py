@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,9 +9,6 @@ import numpy as np
 from faultlens.program.control import Decision, derive_control
 from faultlens.program.definitions import derive_data
 from faultlens.program.model import EXIT, Dependence, Program
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 
 def control_dependences(program: Program, function: int) -> dict[int, list[Decision]]:
@@ -74,20 +70,6 @@ def dependences(
             name = program.functions[callee].name
             edges += [Dependence(result, caller, "return", name) for result in results[callee]]
     return edges
-
-
-def dependence_graph(
-    program: Program, functions: Iterable[int], calls: Iterable[tuple[int, int]] | None = None
-) -> "nx.MultiDiGraph[int]":
-    """`dependences` as a graph over statement ids. An edge's key is its kind and variable."""
-    import networkx as nx
-
-    chosen = sorted(set(functions))
-    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()
-    graph.add_nodes_from(s for function in chosen for s in statements_of(program, function))
-    for edge in dependences(program, chosen, calls):
-        graph.add_edge(edge.source, edge.target, (edge.kind, edge.variable))
-    return graph
 
 
 def statements_of(program: Program, function: int) -> list[int]:

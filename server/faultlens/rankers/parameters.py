@@ -27,12 +27,12 @@ class Mixture(Struct, frozen=True):
 class TermWeights(Struct, frozen=True):
     """What each term adds to the logarithm of the improved BNPDG's score."""
 
-    ran: float = 2.089  # How much running the statement goes with failure.
-    failing_share: float = 0.623  # The share of the failing tests that ran it.
-    state: float = 0.916  # How much more one of its states goes with failure.
-    reach: float = 1.143  # The chance that an error in it reaches the output.
-    lift: float = 0.104  # The posterior of its state against the prior.
-    entry: float = -1.075  # It is a function's entry, which only receives values.
+    ran: float = 2.082  # How much running the statement goes with failure.
+    failing_share: float = 0.614  # The share of the failing tests that ran it.
+    state: float = 0.913  # How much more one of its states goes with failure.
+    reach: float = 1.152  # The chance that an error in it reaches the output.
+    lift: float = 0.102  # The posterior of its state against the prior.
+    entry: float = -1.091  # It is a function's entry, which only receives values.
 
 
 class Parameters(Struct, frozen=True, kw_only=True):
@@ -46,25 +46,25 @@ class Parameters(Struct, frozen=True, kw_only=True):
     bernoulli_graph: Mixture = Mixture(
         weights=(0.88, 0.02, 0.03, 0.04, 0.03),
         alpha=(0.085, 0.73, 0.28, 0.016, 0.033),
-        beta=(10.0, 4.9, 1.0, 10.0, 0.033),
+        beta=(10.0, 4.9, 1.5, 7.9, 0.033),
     )
     linear_graph: Mixture = Mixture(
-        weights=(0.8, 0.01, 0.02, 0.15, 0.02),
-        alpha=(3.9, 0.28, 0.053, 0.02, 0.22),
-        beta=(10.0, 7.9, 6.2, 10.0, 10.0),
+        weights=(0.87, 0.02, 0.07, 0.02, 0.02),
+        alpha=(1.9, 0.11, 0.013, 0.11, 0.053),
+        beta=(10.0, 10.0, 10.0, 10.0, 10.0),
     )
     bernoulli_fragment: Mixture = Mixture(
         weights=(0.1, 0.1, 0.39, 0.19, 0.22),
-        alpha=(1.5, 0.73, 0.92, 1.2, 1.0),
+        alpha=(1.5, 0.73, 0.36, 1.2, 1.0),
         beta=(4.9, 1.5, 10.0, 1.0, 0.92),
     )
     multinomial: Mixture = Mixture(
         weights=(0.96, 0.01, 0.01, 0.01, 0.01),
-        alpha=(0.0088, 3.4, 0.25, 1.1, 1.1),
-        beta=(7.0, 5.4, 4.2, 4.2, 9.1),
+        alpha=(0.019, 0.53, 1.6, 1.0, 1.0),
+        beta=(7.0, 1.0, 1.0, 1.0, 1.0),
     )
-    unigram: Mixture = Mixture(weights=(1.0,), alpha=(0.019,), beta=(1.0,))
+    unigram: Mixture = Mixture(weights=(1.0,), alpha=(0.083,), beta=(4.2,))
     term_weights: TermWeights = TermWeights()
     # BNPDG's ξ, for each of its two forms.
     improved_threshold: float = 0.0
-    printed_threshold: float = 0.3
+    printed_threshold: float = 0.2
