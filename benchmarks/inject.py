@@ -30,7 +30,7 @@ from checkout import _sdist, _unpack, checkout, load
 
 MOST_LINES = 24
 MOST_FAILURES = 8
-MOST_TRIES = 30
+MOST_TRIES = 24
 # Half of a larger change was undone: no one would have written that.
 INCOHERENT = re.compile(
     r"NameError|ImportError|UnboundLocalError|unexpected keyword|positional argument"
@@ -49,12 +49,28 @@ def shape(text):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = None
         for name in ("annotation", "returns"):
-            if hasattr(node, name):
+            if name in node._fields:
                 setattr(node, name, None)
     return ast.dump(tree)
 
 
-def undoings(run, earlier, protected):
+def new_tests(run, root, earlier):
+    """The tests that this release added or changed. Only those can notice an undoing."""
+    sources = {}
+    for path in {test.name.partition("::")[0] for test in run.tests}:
+        old = earlier[path].data.decode(errors="replace") if path in earlier else ""
+        text = (root / path).read_text(encoding="utf-8", errors="replace")
+        parts = re.split(r"\n\s*\n(?=\s*(?:@|def |class ))", text)
+        sources[path] = "".join(part for part in parts if part.strip() in old)
+    return [
+        test
+        for test in run.tests
+        if f"def {test.name.partition('[')[0].rpartition('::')[2]}("
+        not in sources[test.name.partition("::")[0]]
+    ]
+
+
+def undoings(run, earlier, protected, fresh):
     """Yield a path, its text with one function's changes undone, and the tests that run it."""
     program = run.program
     for offset, file in zip(program.offsets.tolist(), program.files, strict=False):
@@ -63,7 +79,7 @@ def undoings(run, earlier, protected):
         old = earlier[file.path].data.decode(errors="replace").replace("\r\n", "\n").split("\n")
         new = file.text.split("\n")
         hunks = defaultdict(list)
-        for tag, *span in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        for tag, *span in difflib.SequenceMatcher(None, old, new).get_opcodes():
             before = [i for i, s in enumerate(file.statements) if s.line <= span[2] + 1]
             if tag != "equal" and before:
                 statement = file.statements[before[-1]]
@@ -81,13 +97,13 @@ def undoings(run, earlier, protected):
                 lines[j1:j2] = old[i1:i2]
             entry = offset + file.functions[function].entry
             in_body = file.functions[function].kind != "function"
-            tests = [test.name for test in run.tests if in_body or entry in test.trace.covered]
+            tests = [test.name for test in fresh if in_body or entry in test.trace.covered]
             if tests:
                 yield file, "\n".join(lines), tests
 
 
 def fails_a_few(project, tests):
-    files = sorted({name.partition("::")[0] for name in tests})
+    files = sorted({name.partition("[")[0] for name in tests})[:300]
     options = project["pytest_args"][1:]
     command = [project["python"], "-m", "pytest", "-q", "--tb=no", "-rfE", *files, *options]
     try:
@@ -116,10 +132,10 @@ def inject(manifest, bugs, root, args):
     for splice in (splice for bug in bugs for splice in bug["splices"]):
         protected[splice["path"]].append(splice["replace"])
     pin = bugs[0]["earlier"]
-    found = list(
-        undoings(fixed, _unpack(_sdist(pin, manifest["releases"][pin]["sha256"])), protected)
-    )
+    earlier = _unpack(_sdist(pin, manifest["releases"][pin]["sha256"]))
+    found = list(undoings(fixed, earlier, protected, new_tests(fixed, root, earlier)))
     random.Random(0).shuffle(found)
+    found.sort(key=lambda undoing: len(undoing[2]) > 12)
     tries, shapes = 0, {}
     for file, text, tests in found:
         if file.path not in shapes:
@@ -133,8 +149,9 @@ def inject(manifest, bugs, root, args):
         try:
             if fails_a_few(project, tests):
                 clear_run(root)  # Or the undoing would count as the user's latest edit.
-                run_tests(root, Settings(budget=args.budget, **chosen))
-                if faults := faults_fixed(run := load_run(root), fixed):
+                report = run_tests(root, Settings(budget=args.budget, **chosen))
+                faults = faults_fixed(run := load_run(root), fixed)
+                if faults and report.tests.failed <= MOST_FAILURES:
                     yield run, faults
         except FaultlensError as error:
             print(error, file=sys.stderr)
@@ -145,8 +162,8 @@ def inject(manifest, bugs, root, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--budget", type=float, default=2.5)
-    parser.add_argument("--per-release", type=int, default=8)
+    parser.add_argument("--budget", type=float, default=4)
+    parser.add_argument("--per-release", type=int, default=10)
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     manifest = load()

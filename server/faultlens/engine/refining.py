@@ -28,9 +28,7 @@ _SHARE_FOR_DEPTH = 0.25
 
 
 class Refiner:
-    def __init__(
-        self, python: Path, root: Path, settings: Settings, catalog: object = None
-    ) -> None:
+    def __init__(self, python: Path, root: Path, settings: Settings) -> None:
         self._python, self._root, self._settings = python, root, settings
         self._lab: Lab | None = None
 

@@ -9,19 +9,16 @@ from scipy.optimize import minimize
 
 from faultlens.evaluation.cases import Case, Truth
 from faultlens.program.model import Floats
-from faultlens.rankers.fused.groups import GROUPS, measure
+from faultlens.rankers.fused.groups import EITHER_WAY, GROUPS, measure
 from faultlens.rankers.fused.model import Model, Weights
 from faultlens.rankers.fused.study import Study
 
 _COVERAGE = ("spectrum", "syntax", "traceback", "text")
 _TRACES = (*_COVERAGE, "order", "bernoulli-graph", "bnpdg")
-LEVELS = (
-    (*_TRACES, "slices", "values", "trials"),
-    (*_TRACES, "slices", "values"),
-    _TRACES,
-    _COVERAGE,
-)
-_SHRINKAGE = 6.0
+_DEPTH = (*_TRACES, "slices", "values")
+LEVELS = ((*_DEPTH, "trials"), _DEPTH, _TRACES, _COVERAGE)
+SHRINKAGE = 12.0
+_USUAL_SPREAD, _LEAST_SPREAD = 0.3, 0.05
 
 
 class Example(NamedTuple):
@@ -40,17 +37,22 @@ def example(case: Case) -> Example:
     return Example(case.project, case.truth, {group: measure(study, group) for group in GROUPS})
 
 
-def train(examples: Sequence[Example]) -> Model:
-    return Model(1, tuple(fit(examples, groups) for groups in LEVELS))
+def train(examples: Sequence[Example], levels: Sequence[Sequence[str]] = LEVELS) -> Model:
+    return Model(1, tuple(fit(examples, groups, SHRINKAGE) for groups in levels))
 
 
-def fit(examples: Sequence[Example], groups: Sequence[str]) -> Weights:
-    """Maximize the probability that goes to faulty statements, with a Gaussian prior."""
-    names = list(dict.fromkeys(n for e in examples for g in groups for n in e.signals[g]))
+def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6.0) -> Weights:
+    """Maximize the probability that goes to faulty statements, under a Gaussian prior.
+
+    The faults are few and the signals alike, so a signal may count only the way it was meant to.
+    """
+    group_of = {name: group for e in examples for group in groups for name in e.signals[group]}
+    names = list(group_of)
     usable = [e for e in examples if (e.truth.distance == 0).any()]
     matrices = [m - m.mean(axis=0) for m in (e.matrix(names) for e in usable)]
     spread = np.sqrt(np.mean([(m * m).mean(axis=0) for m in matrices], axis=0))
-    scale = np.sqrt(np.maximum(spread, 0.05) / 0.3)
+    # Half-way to standard units, so that rare signals are not shrunk to nothing.
+    scale = np.sqrt(np.maximum(spread, _LEAST_SPREAD) / _USUAL_SPREAD)
     signals = np.concatenate(matrices) / scale
     is_faulty = np.concatenate([(e.truth.distance == 0)[e.truth.unit] for e in usable])
     sizes = [len(matrix) for matrix in matrices]
@@ -61,8 +63,10 @@ def fit(examples: Sequence[Example], groups: Sequence[str]) -> Weights:
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
         total, faulty = np.add.reduceat(odds, starts), np.add.reduceat(odds * is_faulty, starts)
         errors = odds / total[owner] - odds * is_faulty / faulty[owner]
-        value = np.log(total / faulty).sum() + _SHRINKAGE * weights @ weights / 2
-        return float(value), errors.astype(np.float32) @ signals + _SHRINKAGE * weights
+        value = np.log(total / faulty).sum() + shrinkage * weights @ weights / 2
+        return float(value), errors.astype(np.float32) @ signals + shrinkage * weights
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x / scale
-    return Weights(tuple(groups), dict(zip(names, best.round(3).tolist(), strict=True)))
+    one_way = set(GROUPS) - EITHER_WAY
+    bounds = [(0 if group_of[name] in one_way else None, None) for name in names]
+    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Weights(tuple(groups), dict(zip(names, (best / scale).round(3).tolist(), strict=True)))

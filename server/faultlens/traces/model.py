@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
 from msgspec import field as struct_field
 
@@ -26,6 +27,15 @@ class Trace(Struct, frozen=True, eq=False):
     frames: Ints = struct_field(default_factory=ints)  # For each step, its frame.
     # For each frame, the index of the step that called it; -1 if that was not recorded.
     callers: Ints = struct_field(default_factory=ints)
+
+
+def outermost(above: Ints) -> Ints:
+    """Follow each index's link upward, to an index that links to itself."""
+    for _ in range(len(above).bit_length()):
+        above, lower = above[above], above
+        if np.array_equal(above, lower):
+            break
+    return above
 
 
 class Place(Struct, frozen=True, array_like=True):

@@ -1,5 +1,6 @@
 """Backward slices of a deep trace, from the failed check."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from functools import cached_property
@@ -9,6 +10,9 @@ import numpy as np
 from faultlens.program.dependence import control_dependences
 from faultlens.program.model import Ints, Mask, Program
 from faultlens.traces.depth import DeepTrace
+from faultlens.traces.model import outermost
+
+_CHECK = re.compile(r"\s*(\w+\.)?assert")
 
 
 class Slice:
@@ -49,16 +53,22 @@ class Slices:
     def roots(self) -> Ints:
         """For each step, the outermost step that was under way: as a rule, one of the test's."""
         callers = self.deep.callers[self.deep.frames]
-        roots = np.where(callers < 0, np.arange(len(callers), dtype=np.int32), callers)
-        while not np.array_equal(higher := roots[roots], roots):
-            roots = higher
-        return roots
+        return outermost(np.where(callers < 0, np.arange(len(callers), dtype=np.int32), callers))
 
     @cached_property
     def feeds_check(self) -> Mask:
-        """For each step, whether it ran under a statement of the test that the check depends on."""
+        """For each step, whether it ran under a statement of the test that the check may rest on.
+
+        Effects also travel through files and untraced code, so all since the last check counts.
+        """
         feeds = np.zeros(len(self._steps), dtype=np.bool_)
         feeds[self.roots[self.data.distance >= 0]] = True
+        failed = int(self.roots[self.deep.failed_step])
+        in_tests = np.flatnonzero(~self._program.is_product[self.deep.steps[:failed]])[::-1]
+        checks = (
+            s for s in in_tests.tolist() if _CHECK.match(self._program.source(self._steps[s]))
+        )
+        feeds[next(checks, -1) + 1 : failed] = True
         return feeds[self.roots]
 
     def _walk(self, with_control: bool) -> Slice:

@@ -8,7 +8,7 @@ from operator import or_
 import numpy as np
 
 from faultlens.program.model import Ints, Program, ints
-from faultlens.traces.model import Trace
+from faultlens.traces.model import Trace, outermost
 
 _NOT_DATA = ("define", "import", "entry")
 _MOST_LINKS = 4  # In a chain of names that are defined by each other.
@@ -79,9 +79,7 @@ def _calls(program: Program, startup: Trace) -> tuple[dict[int, list[int]], dict
     is_top = np.array(in_body, dtype=np.bool_)[program.function_of[startup.steps]]
     caller = startup.callers[startup.frames]
     is_called = ~is_top & (caller >= 0)
-    top = np.where(is_called, caller, np.arange(len(startup.steps)))
-    for _ in range(len(top).bit_length()):
-        top = top[top]
+    top = outermost(np.where(is_called, caller, np.arange(len(caller), dtype=np.int32)))
     under = is_top[top] & ~is_top
     # Arguments often pass through one function on the way to the one that stores them.
     second = is_called & is_called[caller]

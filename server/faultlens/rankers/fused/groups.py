@@ -30,6 +30,8 @@ GROUPS: dict[str, Callable[[Study], Signals]] = {
     "values": values,
     "trials": experiments,
 }
+# In the other groups, a higher value is never less suspicious.
+EITHER_WAY = frozenset({"syntax"})
 
 
 def measure(study: Study, group: str) -> dict[str, Floats]:

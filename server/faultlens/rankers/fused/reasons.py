@@ -15,7 +15,6 @@ _TELLING = (
     ("first makes the result", "The result that fails the check is first made here"),
     ("adds the wrong part", "The part of the result that is wrong first appears here"),
     ("loses the missing part", "What the result lacks is still there before this line"),
-    ("makes a new type", "It makes a type of value that it makes in no similar passing run"),
     ("reads a new type", "It reads a type of value that it reads in no similar passing run"),
     ("spells the difference", "It spells out part of the difference in the failed check"),
     ("on the traceback", "It is on the traceback"),

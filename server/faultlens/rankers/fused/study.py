@@ -18,7 +18,6 @@ from faultlens.traces.slices import Slices
 Signals: TypeAlias = dict[str, ArrayLike]
 
 _MOST_TESTS = 4
-_MOST_SKIPPED = 6
 
 
 class Study:
@@ -75,21 +74,6 @@ class Study:
         ]
         return ints(source for source, _ in pairs), ints(target for _, target in pairs)
 
-    @cached_property
-    def skipped(self) -> dict[int, list[int]]:
-        """For the position of a predicate, the first statements that it kept from running."""
-        found = {}
-        for index, statement in enumerate(self.ids):
-            if self.statements[index].is_predicate:
-                reached = [statement]
-                for source in reached:
-                    if len(reached) <= _MOST_SKIPPED:
-                        targets = (s for s in self.program.successors(source) if s >= 0)
-                        reached += [s for s in targets if self.position[s] < 0 and s not in reached]
-                if reached[1:]:
-                    found[index] = reached[1:]
-        return found
-
     def highest(self, statements: ArrayLike, values: ArrayLike = 1.0, floor: float = 0) -> Floats:
         """The highest of some values for each candidate, given the statement of each value."""
         best = np.full(self.size + 1, floor, dtype=np.float64)
@@ -112,6 +96,9 @@ class Study:
 
     def after(self, values: Floats) -> Floats:
         return self.highest(self.evidence.candidates[self.edges[0]], values[self.edges[1]])
+
+    def beside(self, values: Floats) -> Floats:
+        return np.maximum(self.before(values), self.after(values))
 
     def feeding(self, values: Floats) -> Floats:
         """The highest value, or 0, among the statements that read what each one made."""

@@ -12,6 +12,7 @@ from .reruns import Ending, Reruns
 from .tracer import count_steps, on_probe
 from .workers import Answer, Job, Workers
 
+_SLOW_SECONDS = 0.25
 _CHECKS = ("AssertionError", "Failed")
 
 
@@ -43,10 +44,12 @@ class Controls:
             return
         twice = answers["test"]
         first, second = (Ending.of(twice.get(turn, ["a crash"])) for turn in ("first", "second"))
-        if not first.is_like(Ending.of(plan["usual"])):
+        usual = Ending.of(plan["usual"])
+        if not first.is_like(usual):
             raise ControlError(f"it then ends with {first.exception or 'a pass'}")
         self.ending, self.once_only = first, set(twice.get("once_only", ()))
-        self.is_repeatable, self._is_steady = second.is_like(first), second == first
+        self._is_steady = first in (second, usual)
+        self.is_repeatable = second == first if self._is_steady else second.is_like(first)
         self.seconds = {
             name: seconds
             for name, (has_failed, seconds) in answers.get("others", {}).items()
@@ -77,6 +80,8 @@ class Controls:
             on_probe(None)
             yield {turn: ending} if counts else {turn: ending, "seconds": process_time() - start}
             counts.append(count_steps(probes))
+            if process_time() - start > _SLOW_SECONDS:
+                return  # Beside such a test a fork is cheap, and a second control is not.
         yield {"once_only": [n for n, times in counts[0].items() if counts[1].get(n) != times]}
 
     def _timed(self, names: list[str], scratch: str) -> Iterator[Answer]:

@@ -128,8 +128,8 @@ class _Lab:
     def _counted(self, name: str, scratch: str) -> Iterator[Answer]:
         probes: list[Probe] = []
         on_probe(probes.append)
+        self._reruns.on_end = partial(on_probe, None)
         ending = self._reruns.run(name, scratch)
-        on_probe(None)
         times = self._by_path(count_steps(probes))
         yield {"ending": ending, "probes": len(probes), "times": times}
 
@@ -145,9 +145,9 @@ class _Lab:
         tracer = self._reruns.tracer = Tracer(
             self._files, self._state.is_reporting, command["limit"]
         )
+        self._reruns.on_end = tracer.stop
         tracer.start(command["skip"].get(name, 0))
         ending = self._reruns.run(name, scratch)
-        tracer.stop()
         self._reruns.tracer = None
         # A fork numbers the files that only it loaded in its own way.
         firsts = [(source.first, source.path) for source in self._state.sources.known.values()]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from traceback import walk_tb
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import pytest
 
@@ -16,6 +17,7 @@ from .tracer import Tracer
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 _MAX_TEXT = 3000
+_SIDES = (("first", "second"), ("member", "container"))  # As unittest names them.
 
 
 class Ending(NamedTuple):
@@ -42,6 +44,7 @@ class Reruns:
 
     def __init__(self, session: pytest.Session, scope: Scope) -> None:
         self.tracer: Tracer | None = None
+        self.on_end: Callable[[], None] = lambda: None  # At the failure, and before clean-up.
         self.error: BaseException | None = None
         self.items: dict[str, pytest.Item] = {}
         self._session, self._scope = session, scope
@@ -76,7 +79,7 @@ class Reruns:
         paths = [self._scope.relative(frame.f_code.co_filename) for frame, _ in frames]
         own = [(frame, line, path) for (frame, line), path in zip(frames, paths) if path]
         in_unittest = (f.f_locals for f, _ in frames if f.f_globals.get("__unittest"))
-        sides = [(v["first"], v["second"]) for v in in_unittest if "first" in v and "second" in v]
+        sides = [(v[a], v[b]) for v in in_unittest for a, b in _SIDES if a in v and b in v]
         is_check = isinstance(self.error, AssertionError)
         return Ending(
             type(self.error).__name__,
@@ -106,18 +109,28 @@ class Reruns:
     def pytest_assertrepr_compare(self, left: Any, right: Any) -> Generator[None, Any, None]:
         if not self._has_failed:
             self._compared = left, right
-        if self.tracer:
-            self.tracer.paused = True
-        yield
-        if self.tracer:
-            self.tracer.paused = False
+        with self._untraced():
+            yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
-        if self.tracer and (call.excinfo or call.when != "setup"):
-            self.tracer.stop()
-        report = (yield).get_result()
+        with self._untraced():
+            report = (yield).get_result()
         self._was_skipped |= report.skipped
         if report.failed and not self._has_failed:
             self._has_failed = True
             self.error = call.excinfo.value if call.excinfo else None
+            self.on_end()  # After a subtest fails, the test goes on.
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self) -> None:
+        self.on_end()
+
+    @contextmanager
+    def _untraced(self) -> Iterator[None]:
+        tracer = self.tracer
+        if tracer:
+            tracer.paused = True
+        yield
+        if tracer:
+            tracer.paused = False

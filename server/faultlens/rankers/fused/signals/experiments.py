@@ -33,62 +33,51 @@ def experiments(study: Study) -> Signals:
     def best(measure: Callable[[Trial], float]) -> Floats:
         return study.highest(statements, [float(measure(trial)) for trial in trials])
 
-    def helps(trial: Trial) -> bool:
-        return trial.outcome in ("passed", "later")
-
-    def is_lasting(trial: Trial) -> bool:
-        return trial.operator not in ("occurrence", "value")
-
-    def is_clean(trial: Trial) -> bool:
-        return helps(trial) and is_lasting(trial) and not trial.broke and not trial.still_failing
-
-    tried = study.count(np.array(statements, dtype=np.int32))
-    passes = best(helps)
-    clean = best(is_clean)
-    is_predicate = np.array([statement.is_predicate for statement in study.statements])
-    matters = best(lambda t: t.outcome != "same")
+    tried, passes, clean = best(lambda _: 1), best(_helps), best(_is_clean)
     changes = best(lambda t: t.outcome == "changed")
-    specific = best(lambda t: t.outcome == "changed" and t.checked > 0 and not t.broke)
-    helped = study.count(np.array([t.statement for t in trials if helps(t)], dtype=np.int32))
+    flips = best(lambda t: _helps(t) and t.operator in ("force", "occurrence"))
+    lifelike = best(lambda t: _helps(t) * (t.operator in _LIFELIKE) * harmlessness(t))
+    matters = np.maximum(changes, passes)
     return {
-        "a change passes": passes,
-        "a change passes, shared": shared_out(passes),
-        "changes that pass": np.log1p(helped),
+        "a change passes": shared_out(passes),
         "a change passes and breaks nothing": shared_out(clean),
-        "a change passes, by harmlessness": best(
-            lambda t: helps(t) * is_lasting(t) * harmlessness(t)
+        "a small edit passes": shared_out(best(lambda t: _helps(t) and t.operator not in _BLUNT)),
+        "a lifelike edit passes": lifelike,
+        "a lifelike edit passes and breaks nothing": shared_out(
+            best(lambda t: _is_clean(t) and t.operator in _LIFELIKE)
         ),
-        "a small edit passes": shared_out(best(lambda t: helps(t) and t.operator not in _BLUNT)),
-        "a change next to it passes": shared_out(
-            np.maximum(study.before(clean), study.after(clean))
-        ),
-        "a change to its reader passes": shared_out(study.feeding(clean)),
-        "ochiai among those that pass": rank_within(study.ochiai, passes),
-        "ochiai among those that matter": rank_within(study.ochiai, changes + passes),
+        "a flip passes": shared_out(flips * [s.is_predicate for s in study.statements]),
+        "a change passes at one occurrence only": passes - best(lambda t: _helps(t) and _lasts(t)),
+        "tests that a passing change survives": best(lambda t: _is_clean(t) * _survived(t)),
+        "tests that an effective change survives": best(_survived),
+        "a change next to it passes": shared_out(study.beside(clean)),
         "a change in the function passes": study.in_function(passes),
-        "tests that a passing change survives": best(lambda t: is_clean(t) * math.log1p(t.checked))
-        / 2,
-        "a lifelike edit passes": best(
-            lambda t: helps(t) * (t.operator in _LIFELIKE) * harmlessness(t)
-        ),
-        "a lifelike edit passes, shared": shared_out(
-            best(lambda t: is_clean(t) and t.operator in _LIFELIKE)
-        ),
-        "a flip passes": shared_out(
-            best(lambda t: helps(t) and t.operator in ("force", "occurrence")) * is_predicate
-        ),
-        "a change passes only at one occurrence": passes
-        * (1 - best(lambda t: helps(t) and is_lasting(t))),
-        "a change leaves other failures": best(lambda t: t.still_failing) * (1 - clean),
-        "a change to its reader matters": study.feeding(np.maximum(changes, passes)) * (tried == 0),
-        "tests that an effective change survives": best(
-            lambda t: (t.outcome != "same" and not t.broke) * math.log1p(t.checked)
-        )
-        / 2,
-        "a change comes much closer": best(lambda t: min(4 * t.closer, 1)),
+        "a change to its reader passes": shared_out(study.feeding(clean)),
+        "a change to its reader matters": study.feeding(matters) * (1 - tried),
+        "ochiai among those that pass": rank_within(study.ochiai, passes),
+        "ochiai among those that matter": rank_within(study.ochiai, matters),
         "a change alters the failure": changes,
-        "a change alters only the failure": shared_out(specific),
+        "a change alters only the failure": shared_out(
+            best(lambda t: t.outcome == "changed" and _survived(t) > 0)
+        ),
         "a change comes closer": shared_out(best(lambda t: t.closer > 0)),
-        "no change matters": (tried > 0) & (matters == 0),
-        "changes only break it": (tried > 0) & (matters > 0) & (changes + passes == 0),
+        "how much closer a change comes": best(lambda t: min(4 * t.closer, 1)),
+        "some change may matter": best(lambda t: t.outcome != "same") - tried,
     }
+
+
+def _helps(trial: Trial) -> bool:
+    return trial.outcome in ("passed", "later")
+
+
+def _lasts(trial: Trial) -> bool:
+    return trial.operator not in ("occurrence", "value")
+
+
+def _is_clean(trial: Trial) -> bool:
+    return _helps(trial) and _lasts(trial) and not trial.broke and not trial.still_failing
+
+
+def _survived(trial: Trial) -> float:
+    """A fault has got past every passing test, so it lies where changes do too."""
+    return 0 if trial.broke else math.log1p(trial.checked) / 2

@@ -3,8 +3,8 @@
 import numpy as np
 
 from faultlens.program.model import Ints
-from faultlens.rankers.fused.study import Signals, Study, averaged, rank_within, shared_out
-from faultlens.traces.model import TestRun, Trace
+from faultlens.rankers.fused.study import Signals, Study, averaged
+from faultlens.traces.model import TestRun, Trace, outermost
 
 
 def order(study: Study) -> Signals:
@@ -14,12 +14,11 @@ def order(study: Study) -> Signals:
 def _order(study: Study, test: TestRun) -> Signals:
     trace = test.trace
     steps, time = trace.steps, np.arange(len(trace.steps))
-    root, depth = _roots(trace)
+    root = _roots(trace)
     # The calls that the test made itself, counted back from its last.
     _, call = np.unique(root[trace.frames], return_inverse=True)
     calls_back = call.max() - call
-    times = study.count(steps)
-    ran = times > 0
+    ran = study.count(steps) > 0
     last = study.highest(steps, time, floor=0).astype(np.intp)
     first = (-study.highest(steps, -time, floor=1 - len(steps))).astype(np.intp)
     pairs = np.unique(steps.astype(np.int64) << 32 | call)
@@ -32,29 +31,20 @@ def _order(study: Study, test: TestRun) -> Signals:
     is_leaf[trace.callers] = False
     return {
         "ran in the test": ran,
-        "times run": np.log1p(times),
-        "steps before the failure": np.log1p(len(steps) - 1 - last) * ran,
+        "few steps before the failure": -np.log1p(len(steps) - 1 - last) * ran,
         "position of last run": last / len(steps) * ran,
-        "new statements after it": np.log(len(newcomers) - newcomers.searchsorted(first) + 1) * ran,
-        "calls before the failure": np.log1p(calls_back[last]) * ran,
+        "few new statements after it": -np.log(len(newcomers) - newcomers.searchsorted(first) + 1)
+        * ran,
+        "few calls before the failure": -np.log1p(calls_back[last]) * ran,
         "ran in the last call": (calls_back[last] == 0) & ran,
         "ran in the last large call": (call[last] >= last_large) & ran,
         "first ran in the last large call": is_new,
-        "first ran in the last large call, shared": shared_out(is_new),
-        "ochiai among those in the last large call": rank_within(
-            study.ochiai, (call[last] >= last_large) & ran
-        ),
-        "calls that ran it": np.log1p(study.count((pairs >> 32).astype(np.int32))),
-        "call depth": np.log1p(depth[trace.frames[last]]) * ran,
-        "calls project code": study.highest(steps[~is_leaf[:-1]]),
+        "few calls ran it": -np.log1p(study.count((pairs >> 32).astype(np.int32))),
+        "calls no project code": 1 - study.highest(steps[~is_leaf[:-1]]),
     }
 
 
-def _roots(trace: Trace) -> tuple[Ints, Ints]:
-    """For each frame, the outermost frame above it, and how far above that is."""
+def _roots(trace: Trace) -> Ints:
+    """For each frame, the outermost frame above it."""
     own = np.arange(len(trace.callers), dtype=np.int32)
-    above = np.where(trace.callers < 0, own, trace.frames[trace.callers])
-    depth = (above != own).astype(np.int32)
-    for _ in range(len(own).bit_length()):
-        depth, above = depth + depth[above], above[above]
-    return above, depth
+    return outermost(np.where(trace.callers < 0, own, trace.frames[trace.callers]))

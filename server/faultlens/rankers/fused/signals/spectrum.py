@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faultlens.program.model import Floats, ints
+from faultlens.program.model import EXIT, Floats, ints
 from faultlens.rankers.fused.study import Signals, Study, averaged, log_rank
 from faultlens.traces.model import TestRun
 
@@ -15,26 +15,21 @@ def spectrum(study: Study) -> Signals:
     _, block, sizes = np.unique(
         np.stack([study.function, passed, failed]), axis=1, return_inverse=True, return_counts=True
     )
-    tested = evidence.passed_by > 0
     with_branches = np.maximum(ochiai, _branch_ochiai(study))
     return {
         "ochiai": relative,
         "ochiai rank": log_rank(ochiai),
-        "passing tests": np.log1p(passed),
+        "few passing tests": -np.log1p(passed),
         "no passing test": passed == 0,
         "share of failing tests": failed,
         "all failing tests": failed == 1,
-        "statements that run with it": np.log(sizes[block]),
+        "few statements run with it": -np.log(sizes[block]),
         "function's best ochiai": study.in_function(relative),
         "function's worst ochiai": -study.in_function(-relative),
         "branch ochiai": with_branches / with_branches.max(),
         "branch ochiai rank": log_rank(with_branches),
         "ochiai before": study.before(relative),
-        "ochiai after": study.after(relative),
-        "leads to code that failing tests skip": study.each(study.skipped.__contains__),
-        "leads to code that no test runs": study.each(
-            lambda i: i in study.skipped and not tested[study.skipped[i]].any()
-        ),
+        "failing tests take every way on": study.each(lambda i: _takes_every_way(study, i)),
         **averaged(_near(study, index) for index in study.sample),
     }
 
@@ -44,16 +39,12 @@ def _near(study: Study, failing: int) -> Signals:
     similarity = neighbours.similarity(failing)
     file = study.evidence.failing[failing].name.partition("::")[0] + "::"
     same_file = np.array([test.name.startswith(file) for test in study.evidence.passing], float)
-    nearest = np.zeros(len(similarity))
-    nearest[neighbours.nearest(failing)[:1]] = 1
     alike = (similarity / max(similarity.max(initial=0), 1e-9)) ** 4
     in_file = neighbours.weight_on(same_file)
     elsewhere = study.evidence.passed_by[study.evidence.candidates] - in_file
     return {
-        "nearest passing test": neighbours.weight_on(nearest),
-        "similar passing tests": neighbours.weight_on(alike) / max(alike.sum(), 1),
-        "passing tests in the same file": np.log1p(in_file),
-        "passing tests in other files": np.log1p(elsewhere),
+        "few similar passing tests": -neighbours.weight_on(alike) / max(alike.sum(), 1),
+        "few passing tests in other files": -np.log1p(elsewhere),
     }
 
 
@@ -66,3 +57,9 @@ def _branch_ochiai(study: Study) -> Floats:
     failed, passed = takers(study.evidence.failing), takers(study.evidence.passing)
     scores = failed / np.sqrt(len(study.evidence.failing) * np.maximum(failed + passed, 1))
     return np.asarray(scores.max(axis=1))
+
+
+def _takes_every_way(study: Study, index: int) -> bool:
+    return all(
+        s == EXIT or study.position[s] >= 0 for s in study.program.successors(study.ids[index])
+    )

@@ -20,13 +20,13 @@ def on_traceback(study: Study, test: TestRun) -> list[int]:
     return [statement for statement in innermost if study.position[statement] >= 0]
 
 
-def origin(study: Study, test: TestRun) -> list[int]:
+def _origin(study: Study, test: TestRun) -> list[int]:
     """The statement that failed, if it is a candidate. A `raise` defers to the error it handles."""
     program, statements = study.program, on_traceback(study, test)
     ends = [
         statement
         for index, (statement, following) in enumerate(pairwise(statements))
-        # A traceback goes on with that of the handled error, which starts in a function seen before.
+        # The handled error's traceback follows, and starts in a function seen before.
         if program.statements[following].handlers
         and following not in statements[: index + 1]
         and program.function_of[following] in program.function_of[statements[: index + 1]]
@@ -38,13 +38,13 @@ def origin(study: Study, test: TestRun) -> list[int]:
 def _stack(study: Study, test: TestRun) -> Signals:
     statements = on_traceback(study, test)
     closeness = study.highest(statements, 1 / np.arange(len(statements), 0, -1))
-    failed = study.highest(origin(study, test))
+    failed = study.highest(_origin(study, test))
     is_raise = np.array([statement.kind == "raise" for statement in study.statements])
     is_handler = np.array([statement.kind == "handler" for statement in study.statements])
     return {
         "on the traceback": (closeness > 0) & ~is_raise,
         "failed by itself": failed * ~is_raise,
-        "raises the error": (closeness > 0) & is_raise,
+        "does not just raise the error": ~((closeness > 0) & is_raise),
         "just before the error": study.after(failed),
         "handler on the way": study.in_function(closeness > 0) * is_handler,
         "function on the traceback": study.in_function(closeness > 0),

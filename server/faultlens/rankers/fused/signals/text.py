@@ -46,20 +46,16 @@ class _Matcher:
         self._study, program = study, study.program
         cached = cache(words)
         functions = [program.function(statement).name.rpartition(".") for statement in study.ids]
-        self._names = [name for _, _, name in functions]
+        short = [name for _, _, name in functions]
         places = [
             f"{program.file(s).path} {f[0]}" for s, f in zip(study.ids, functions, strict=True)
         ]
         self._statements = _Bags(study, [cached(source[:_MAX_TEXT]) for source in study.sources])
-        self._functions = _Bags(study, list(map(cached, self._names)))
+        self._functions = _Bags(study, list(map(cached, short)))
         self._places = _Bags(study, list(map(cached, places)))
         self._comments = _Bags(
             study, [cached(program.text_above(s)[:_MAX_TEXT]) for s in study.ids]
         )
-        skipped = [
-            " ".join(map(program.source, study.skipped.get(i, ()))) for i in range(study.size)
-        ]
-        self._skipped = _Bags(study, [cached(source[:_MAX_TEXT]) for source in skipped])
         self._literals = [literals(source[:_MAX_TEXT]) for source in study.sources]
         names = sorted({test.name.partition("[")[0] for test in study.evidence.run.tests})
         self._tests = names[:: len(names) // _MAX_NAMES + 1]
@@ -81,20 +77,15 @@ class _Matcher:
             own = self._statements.match(query)
             signals[f"test's {part} in the statement"] = own
             signals[f"test's {part} in the function"] = study.in_function(own)
-            signals[f"test's {part} next to it"] = np.maximum(study.before(own), study.after(own))
+            signals[f"test's {part} next to it"] = study.beside(own)
             signals[f"test's {part} in the function's name"] = self._functions.match(query)
         in_comments = self._comments.match(body | named)
-        said, mentioned = f"{parameters} {test.text} {failure.message}", set(identifiers(test.text))
+        said = f"{parameters} {test.text} {failure.message}"
         return signals | {
             "test's name in class or file": self._places.match(named),
             "test's file in class or file": self._places.match(dict.fromkeys(words(path), 1.0)),
-            "test's file in the function's name": self._functions.match(
-                dict.fromkeys(words(path), 1.0)
-            ),
-            "test in the code that it skips": self._skipped.match(check | body | named),
             "test in the comment above": in_comments,
             "test in the function's comments": study.in_function(in_comments),
-            "function named in the test": [name in mentioned for name in self._names],
             "literal in the test": [
                 any(len(q) > 1 and q in said for q in each) for each in self._literals
             ],

@@ -81,10 +81,7 @@ def _values(
     has_input = where([any(q in v.text for q in inputs) for v in relevant])
     return {
         "reads a new type": shared_out(new_type[0]),
-        "makes a new type": shared_out(new_type[1] * (1 - new_type[0])),
         "reads a new shape": new_shape[0],
-        "reads a new shape, shared": shared_out(new_shape[0]),
-        "makes a new shape": shared_out(new_shape[1] * (1 - new_shape[0])),
         "handles the type in the message": np.maximum(*is_blamed) * (failure.kind == "exception"),
         "reads the test's input": has_input[0],
         "handles text": np.maximum(*where([v.type in ("str", "bytes") for v in relevant])),
@@ -114,11 +111,10 @@ def _against_check(
     return {
         "makes something like the result": like_actual[1],
         "first makes the result": shared_out((like_actual[1] >= _SAME) & (like_actual[0] < _SAME)),
-        "passes the result on": like_actual[0] >= _SAME,
         "adds the wrong part": shared_out(adds),
-        "first holds the wrong part": (earliest := study.highest([at[i] for i in first])),
-        "feeds the first to hold the wrong part": study.feeding(earliest),
-        "function adds the wrong part": study.in_function(earliest),
+        "feeds the first to hold the wrong part": study.feeding(
+            study.highest([at[i] for i in first])
+        ),
         "handles the wrong part": shared_out(np.maximum(*wrong)),
         "loses the missing part": shared_out(missing[0] * (1 - missing[1])),
         "spells the difference": shared_out(spelled),
