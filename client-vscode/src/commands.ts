@@ -9,7 +9,7 @@ import { Row } from "./rows";
 const FORWARDED = [
   ...["rerank", "cancel", "clear", "nextSuspect", "previousSuspect", "explain", "openTest"],
   ...["tryEdit", "dismissLine", "dismissFunction", "restore"],
-  ...["focusTest", "unfocus", "muteTest", "unmuteTest"],
+  ...["focusTest", "unfocus", "muteTest"],
 ];
 
 export function registerCommands(

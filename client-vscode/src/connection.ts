@@ -10,7 +10,7 @@ import { Client } from "./client";
 import { debug } from "./debugging";
 import { action, tell } from "./editor";
 import { type Installation, NoPythonError } from "./installation";
-import type { Folder, Launch, Message, Status } from "./protocol";
+import type { Folder, Launch, Message, Preview, Status } from "./protocol";
 
 export type Condition = Status | "absent" | "starting" | "broken";
 
@@ -25,8 +25,10 @@ export class Connection implements vscode.Disposable {
   private turn = Promise.resolve();
   private readonly changes = new vscode.EventEmitter<void>();
   private readonly explanations = new vscode.EventEmitter<string>();
+  private readonly previews = new vscode.EventEmitter<Preview>();
   readonly onChange = this.changes.event;
   readonly onExplain = this.explanations.event;
+  readonly onPreview = this.previews.event;
 
   constructor(
     private readonly installation: Installation,
@@ -103,6 +105,7 @@ export class Connection implements vscode.Disposable {
     client.onNotification("faultlens/explain", ({ key }: { key: string }) => {
       this.explanations.fire(key);
     });
+    client.onNotification("faultlens/preview", (preview: Preview) => this.previews.fire(preview));
     client.onNotification("faultlens/debug", (launch: Launch) => void debug(launch));
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped && client === this.client) this.show("broken");

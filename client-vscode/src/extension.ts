@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
 import { Connection } from "./connection";
+import { previewEdits } from "./editPreview";
 import { showHighlights } from "./highlights";
 import { Installation } from "./installation";
 import { showStatus } from "./statusBar";
@@ -19,6 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showSuspects(connection),
     showStatus(connection),
     showHighlights(connection),
+    previewEdits(connection),
     new WhyPanel(connection, context.extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("faultlens.serverPath")) void connection.restart();

@@ -37,7 +37,6 @@ export interface Test {
   summary: string;
   message: string;
   flaky: boolean;
-  muted: boolean;
 }
 
 export interface Group {
@@ -49,6 +48,7 @@ export interface Group {
 export interface Results {
   ranker: string;
   verdicts: string;
+  failed: number;
   provisional: boolean;
   notes: string[];
   marks: Mark[];
@@ -74,6 +74,13 @@ export interface Message {
   text: string;
   type: MessageType;
   actions: Command[];
+}
+
+export interface Preview {
+  key: string;
+  location: Location;
+  replacement: string;
+  text: string;
 }
 
 export interface Launch {

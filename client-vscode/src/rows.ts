@@ -85,14 +85,15 @@ function folderRows(folder: Folder): Row[] {
   return rows;
 }
 
-function resultRows(folder: Folder, { groups, otherTests, verdicts }: Results): Row[] {
+function resultRows(folder: Folder, { groups, otherTests, verdicts, failed }: Results): Row[] {
   const others = otherTests.map((test) => testRow(folder, test));
-  if (!groups.length && !others.length) {
+  if (!failed) {
     const options = { icon: "pass", color: "testing.iconPassed", description: verdicts };
     return [new Row("No test fails", options)];
   }
   const rows = groups.map((group) => groupRow(folder, group));
   const shown = rows.length === 1 ? rows.flatMap((row) => row.children) : rows;
+  if (!groups.length) shown.push(new Row("No line is suspected", { description: verdicts }));
   return others.length ? [...shown, new Row("Not ranked", { children: others })] : shown;
 }
 
@@ -125,14 +126,13 @@ function suspectRow(mark: Mark): Row {
 }
 
 function testRow(folder: Folder, test: Test): Row {
-  const isIgnored = test.muted || test.flaky;
   return new Row(test.label, {
-    icon: test.muted ? "mute" : test.flaky ? "question" : "error",
-    color: isIgnored ? undefined : "testing.iconFailed",
-    description: test.muted ? "muted" : test.flaky ? "flaky" : test.summary,
+    icon: test.flaky ? "question" : "error",
+    color: test.flaky ? undefined : "testing.iconFailed",
+    description: test.flaky ? "flaky" : test.summary,
     tooltip: `${test.name}\n\n${test.message}`,
     onClick: action("Open the test", "openTest", folder.uri, test.name),
-    kind: test.muted ? "mutedTest" : "test",
+    kind: "test",
     parameters: [folder.uri, test.name],
   });
 }

@@ -14,26 +14,15 @@ FAULT = ("discounts.py", 13)
 FIX = "if quantity >= minimum:"
 
 
-def only_on_path(tmp_path, **programs):
-    (folder := tmp_path / "bin").mkdir()
-    for name, program in programs.items():
-        (folder / name).symlink_to(program)
-    return folder
-
-
 def test_a_first_time_user_finds_and_fixes_the_bug(open_vscode, tmp_path):
     shop = copy_example("shop", tmp_path)
     (shop / ".venv").symlink_to(sys.prefix)
-    path = only_on_path(tmp_path)
+    (path := tmp_path / "bin").mkdir()
     vscode = open_vscode(shop, path=[path])
 
     vscode.command("Welcome: Open Walkthrough")
     vscode.pick("Find a bug with Faultlens")
-    expect(
-        vscode.page.get_by_text("One run, then a short list")
-        .or_(vscode.page.locator(".getting-started-step"))
-        .first
-    ).to_be_visible()
+    expect(vscode.page.locator(".getting-started-step")).to_have_count(3)
     vscode.screenshot("walkthrough")
 
     vscode.page.get_by_role("tab", name="Faultlens").first.click()

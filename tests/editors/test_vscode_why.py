@@ -95,8 +95,14 @@ def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
 
     vscode.row("prices.py:2").click()
     vscode.lens_of("prices.py:2", "Try an edit").click()
-    page.wait_for_timeout(3000)
+    expect(page.locator(".monaco-diff-editor .line-insert").first).to_be_attached()
+    expect(vscode.toasts).to_contain_text("does not prove the edit right")
     vscode.screenshot("preview")
+    vscode.button("Apply This Edit").click()
+    vscode.until(lambda: ("prices.py", 2) not in vscode.suspects())
+    expect(page.locator(".monaco-diff-editor")).to_have_count(0)
+    vscode.command("Faultlens: Run Tests and Find the Bug")
+    expect(vscode.status).to_contain_text("All green")
 
 
 def edge_widths(page):

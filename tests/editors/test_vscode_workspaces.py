@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 import projects
 from editors.programs import copy_example
-from lsp.samples import FAULT, GRADES, SOURCE, WAITING_TEST
+from lsp.samples import FAULT, GRADES, SECOND_FAULT, SOURCE, WAITING_TEST
 
 pytestmark = pytest.mark.slow
 
@@ -42,12 +42,8 @@ def test_the_c_example_is_marked_without_trust(open_vscode, tmp_path):
     assert list(root.glob("*.ran")) == []
 
 
-def test_two_folders_groups_and_stopping(open_vscode, tmp_path):
-    other = {
-        "other.py": "def double(x):\n    return x\n",
-        "test_other.py": "from other import double\n\ndef test_double():\n    assert double(2) == 4\n",
-    }
-    first = projects.write(tmp_path / "first", GRADES | other)
+def test_two_folders_groups_and_changes_on_disk(open_vscode, tmp_path):
+    first = projects.write(tmp_path / "first", GRADES | SECOND_FAULT)
     second = copy_example("findmax", tmp_path)
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(first)}, {"path": str(second)}]}))
@@ -75,16 +71,39 @@ def test_two_folders_groups_and_stopping(open_vscode, tmp_path):
     vscode.until(lambda: (FAULT[0], FAULT[1] + 1) in vscode.suspects())
     (first / "grades.py").rename(first / "marks.py")
     vscode.until(lambda: "grades.py" not in files())
-    (first / "marks.py").rename(first / "grades.py")
 
-    projects.write(first, {"test_waiting.py": WAITING_TEST})
-    vscode.command("Faultlens: Run Tests and Find the Bug")
-    vscode.until((first / "pid").exists)
-    expect(vscode.status).to_contain_text("Testing")
-    vscode.screenshot("running")
+
+def test_a_long_run_can_be_stopped_and_keeps_ranks_still(open_vscode, tmp_path):
+    """Until the passing test has run, all statements tie, and the fault comes last."""
+    check = "from grades import grade\n\ndef test_it():\n    assert grade({}) == {!r}\n".format
+    tests = {"test_1.py": check(85, "B"), "test_2.py": WAITING_TEST, "test_3.py": check(5, "F")}
+    root = projects.write(tmp_path / "project", {"grades.py": SOURCE} | tests)
+    vscode = open_vscode(root, settings={"faultlens.ranker": "ochiai", "faultlens.budget": 0})
+
+    def start():
+        vscode.command("Faultlens: Run Tests and Find the Bug")
+        vscode.until((root / "pid").exists)
+        expect(vscode.status).to_contain_text("Testing")
+        return int((root / "pid").read_text())
+
+    waiting = start()
     vscode.status.click()
-    vscode.until(lambda: not psutil.pid_exists(int((first / "pid").read_text())))
+    vscode.until(lambda: not psutil.pid_exists(waiting))
     expect(vscode.status).not_to_contain_text("Testing")
     vscode.command("Faultlens: Show Output")
-    expect(vscode.page.locator(".panel .view-lines")).to_contain_text("test_other.py")
-    vscode.screenshot("output")
+    expect(vscode.page.locator(".panel .view-lines")).to_contain_text("test_1.py")
+
+    (root / "pid").unlink()
+    start()
+    expect(vscode.row("Early ranking")).to_be_visible()
+    early = vscode.suspects()
+    assert early[0] != FAULT
+    vscode.page.keyboard.press("Alt+F9")
+    vscode.expect_cursor(*early[0])
+    vscode.screenshot("running")
+    (root / "go").touch()
+    expect(vscode.status).to_contain_text("Better ranking ready")
+    assert vscode.suspects() == early
+    vscode.screenshot("held")
+    vscode.page.keyboard.press("Control+End")
+    vscode.until(lambda: vscode.suspects()[0] == FAULT)

@@ -42,3 +42,8 @@ WAITING_TEST = """
         while not os.path.exists("go"):
             time.sleep(0.02)
 """
+
+SECOND_FAULT = {
+    "other.py": "def double(x):\n    return x\n",
+    "test_other.py": "from other import double\n\ndef test_double():\n    assert double(2) == 4\n",
+}

@@ -7,7 +7,7 @@ import pytest
 
 import projects
 from lsp.harness import editing, until
-from lsp.samples import FAULT, FIXED, SOURCE
+from lsp.samples import FAULT, FIXED, SECOND_FAULT, SOURCE
 
 
 async def test_marks_follow_the_buffer_and_the_disk(recorded):
@@ -82,8 +82,7 @@ async def test_dismissals_rank_again_persist_and_can_be_undone(recorded):
 
 
 async def test_focus_and_mute(project):
-    other = "from other import double\n\ndef test_double():\n    assert double(2) == 4\n"
-    projects.write(project, {"other.py": "def double(x):\n    return x\n", "test_other.py": other})
+    projects.write(project, SECOND_FAULT)
     async with editing(project, top=20) as editor:
 
         def files():
@@ -96,5 +95,5 @@ async def test_focus_and_mute(project):
         await editor.act("other.py", 2, "Rank for all")
         await editor.act("other.py", 2, "Mute test_double")
         assert files() == {"grades.py"}
-        await editor.command("unmuteTest", project.as_uri(), "test_other.py::test_double")
+        await editor.command("restore")
         assert files() == {"grades.py", "other.py"}

@@ -39,10 +39,11 @@ def _results(folder: Folder, board: Board) -> Json:
     report = board.report
     tests = {test.name: test for test in report.failing}
     grouped = {name for group in report.groups for name in group.tests}
-    others = [test for test in report.failing if test.name not in grouped]
+    others = [test for test in report.failing if test.name not in grouped and not test.muted]
     return {
         "ranker": report.ranker,
         "verdicts": wording.verdicts(report.tests),
+        "failed": report.tests.failed,
         "provisional": report.provisional,
         "notes": report.notes,
         "marks": [_mark(folder, mark) for mark in board.marks],
@@ -109,7 +110,6 @@ def _test(test: FailingTest) -> Json:
         "summary": wording.one_line(test.message.strip().partition("\n")[0], 120) or test.kind,
         "message": test.message[:1000],
         "flaky": test.flaky,
-        "muted": test.muted,
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from faultlens.errors import FaultlensError
-from faultlens.lsp.commands import going, jobs, narrowing
+from faultlens.lsp.commands import edits, going, jobs, narrowing
 from faultlens.lsp.server import Server
 
 _Command = Callable[..., Awaitable[object]]
@@ -23,11 +23,11 @@ _COMMANDS: dict[str, _Command] = {
     "openTest": going.open_test,
     "debugTest": going.debug_test,
     "explain": going.explain,
-    "tryEdit": going.try_edit,
+    "tryEdit": edits.try_edit,
+    "applyEdit": edits.apply_edit,
     "dismissLine": narrowing.dismiss_line,
     "dismissFunction": narrowing.dismiss_function,
     "muteTest": narrowing.mute_test,
-    "unmuteTest": narrowing.unmute_test,
     "restore": narrowing.restore,
     "focusTest": narrowing.focus_test,
     "unfocus": narrowing.unfocus,

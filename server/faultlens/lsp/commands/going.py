@@ -1,4 +1,4 @@
-"""Commands that take the user somewhere: to a suspect, its test, a debugger, or an edit."""
+"""Commands that take the user somewhere: to a suspect, its reasons, its test or a debugger."""
 
 import asyncio
 
@@ -6,7 +6,6 @@ from lsprotocol import types
 
 from faultlens.engine.live.debugging import pytest_args_for, stopping_place
 from faultlens.lsp import wording
-from faultlens.lsp.capabilities import capability
 from faultlens.lsp.commands.targets import current_key, find_mark, find_test, nothing_there
 from faultlens.lsp.server import Server
 
@@ -55,29 +54,6 @@ async def debug_test(server: Server, key: str = "") -> None:
         "breakpoint": folder.location(stopping_place(mark)),
     }
     server.protocol.notify("faultlens/debug", launch)
-
-
-async def try_edit(server: Server, key: str = "") -> None:
-    folder, mark = find_mark(server, key)
-    if (edit := mark.suspect.edit) is None:
-        raise nothing_there("No edit of this line made the tests pass.")
-    uri, lines = folder.file_uri(mark.spot.file), folder.documents.whole_lines(mark.spot)
-    label = f"Try: {wording.one_line(edit.description)}"
-    change = types.WorkspaceEdit(changes={uri: [types.TextEdit(lines, edit.replacement)]})
-    previews = "workspace.workspace_edit.change_annotation_support"
-    if capability(server, previews) is not None:
-        document = types.OptionalVersionedTextDocumentIdentifier(uri, _version(server, uri))
-        annotated = types.AnnotatedTextEdit("trial", lines, edit.replacement)
-        caveat = "The tests that run this line pass with it, which does not make it right."
-        change = types.WorkspaceEdit(
-            document_changes=[types.TextDocumentEdit(document, [annotated])],
-            change_annotations={"trial": types.ChangeAnnotation(label, True, caveat)},
-        )
-    await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(change, label))
-
-
-def _version(server: Server, uri: str) -> int | None:
-    return server.workspace.get_text_document(uri).version
 
 
 async def _step(server: Server, direction: int) -> None:

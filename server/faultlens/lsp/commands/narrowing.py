@@ -32,10 +32,6 @@ async def mute_test(server: Server, target: str = "", name: str = "") -> None:
     await _set_aside(server, folder, MutedTest(name), f"{wording.short_test_name(name)} is muted.")
 
 
-async def unmute_test(server: Server, uri: str, name: str) -> None:
-    await restore(server, uri, short_key(MutedTest(name)))
-
-
 async def restore(server: Server, uri: str = "", key: str = "") -> None:
     """Undo the dismissal with a key, or else the latest."""
     folders = sorted(find_folders(server, uri), key=lambda f: f is not server.last_dismissed_in)
