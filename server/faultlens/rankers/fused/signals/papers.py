@@ -1,15 +1,15 @@
-"""The verdicts of the two papers' models, with the shipped parameters that training saw."""
+"""The verdicts of the two papers' models, untuned, so that they mean what they meant in training."""
 
 from faultlens.rankers.bnpdg.improved import improved_terms
 from faultlens.rankers.fused.study import Signals, Study, log_rank
 from faultlens.rankers.ngrams.counts import count_fragments
 from faultlens.rankers.ngrams.models import bernoulli_graph
-from faultlens.rankers.parameters import Parameters, TermWeights
+from faultlens.rankers.parameters import Mixture, TermWeights
 
 
 def graph_model(study: Study) -> Signals:
     ranks = log_rank(
-        bernoulli_graph.score(count_fragments(study.evidence), Parameters().bernoulli_graph)
+        bernoulli_graph.score(count_fragments(study.evidence), Mixture())
     )
     return {
         "graph model's rank": ranks,

@@ -1,0 +1,86 @@
+"""Train the fused ranker, and measure it on projects that each model was not trained on.
+
+The first folder holds the real bugs (record.py); any others are for training alone (inject.py).
+This writes the shipped model, and for each project a model that was trained without it.
+"""
+
+import argparse
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from faultlens.evaluation.cases import load_cases
+from faultlens.evaluation.measures import Outcome
+from faultlens.evaluation.training import LEVELS, example, train
+from faultlens.rankers import fused
+
+CUTOFFS = (1, 3, 5, 10)
+LEVEL_NAMES = ("With trials", "Without trials", "Budget 0", "Coverage alone")
+# Their misses were never read while the signals were designed.
+UNREAD = ("arrow", "marshmallow", "prettytable", "pycparser", "python-dotenv")
+
+
+def left_out(real, extra, levels):
+    """For each project, a model that was trained on the others."""
+    projects = sorted({each.project for each in real})
+    return {p: train([e for e in (*real, *extra) if e.project != p], levels) for p in projects}
+
+
+def outcomes(real, models, level):
+    found = []
+    for each in real:
+        weights = models[each.project].levels[level].signals
+        scores = each.matrix(list(weights)) @ np.array(list(weights.values()))
+        odds = np.exp(scores - scores.max())
+        found.append(Outcome(each.truth, each.truth.unit_scores(odds / odds.sum())))
+    return found
+
+
+def row(name, found):
+    shares = (100 * np.mean([outcome.success(k) for outcome in found]) for k in CUTOFFS)
+    print(f"| {name} | {len(found)} | " + " | ".join(f"{share:.0f}" for share in shares) + " |")
+
+
+def save(path, model):
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(model), indent=2) + b"\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--models", type=Path, required=True, help="for those that leave one out")
+    parser.add_argument(
+        "--ablate", action="store_true", help="also leave out each group of signals"
+    )
+    args = parser.parse_args()
+    real, *others = ([example(case) for case in load_cases(folder)] for folder in args.folders)
+    extra = [each for examples in others for each in examples]
+    save(Path(fused.__file__).with_name("model.json"), train([*real, *extra]))
+    args.models.mkdir(parents=True, exist_ok=True)
+    models = left_out(real, extra, LEVELS)
+    for project, model in models.items():
+        save(args.models / f"{project}.json", model)
+
+    print("| Evidence | Bugs | Top 1 | Top 3 | Top 5 | Top 10 |\n|---|---|---|---|---|---|")
+    for level, name in enumerate(LEVEL_NAMES):
+        row(name, outcomes(real, models, level))
+    best = outcomes(real, models, 0)
+    row("Unread projects", [o for o, e in zip(best, real, strict=True) if e.project in UNREAD])
+    if args.ablate:
+        row("Trained on the real bugs alone", outcomes(real, left_out(real, [], LEVELS[:1]), 0))
+    for group in LEVELS[0] if args.ablate else ():
+        rest = [other for other in LEVELS[0] if other != group]
+        row(f"Without {group}", outcomes(real, left_out(real, extra, [rest]), 0))
+
+    print(
+        "\n| Top probability | Bugs | Mean | First is a fault | In the top 5 |\n|---|---|---|---|---|"
+    )
+    for low, high in ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)):
+        band = [outcome for outcome in best if low < outcome.scores.max() <= high]
+        means = np.mean([(o.scores.max(), o.success(1), o.success(5)) for o in band], axis=0)
+        print(f"| {low} to {high} | {len(band)} | " + " | ".join(f"{m:.0%}" for m in means) + " |")
+
+
+if __name__ == "__main__":
+    main()
