@@ -121,6 +121,7 @@ def test_unstable(n):
     assert recorded.suspects[-1] == "os._exit(0)"
 
 
+@pytest.mark.slow
 def test_the_end_of_a_hot_failing_test_is_kept(tmp_path):
     project(tmp_path, "fine()", extra="def test_hot():\n    assert lib.total(300_000) == 0\n")
     cheap = Recorded(tmp_path)

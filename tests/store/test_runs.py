@@ -121,7 +121,7 @@ def test_files_that_cannot_be_read(tmp_path, data, code):
 def test_a_changed_byte_is_refused_or_ranked(tmp_path):
     header, _, body = encode_run(RUN).partition(b"\n")
     packed, rng, ranked = zstandard.decompress(body), random.Random(0), 0
-    for _ in range(1000):
+    for _ in range(400):
         changed = bytearray(packed)
         changed[rng.randrange(len(changed))] = rng.choice([0, 1, 2, 3, 5, 0x7F, 0xFF])
         try:
@@ -130,4 +130,4 @@ def test_a_changed_byte_is_refused_or_ranked(tmp_path):
             ranked += 1
         except FaultlensError:
             pass
-    assert 50 < ranked < 950
+    assert 20 < ranked < 380

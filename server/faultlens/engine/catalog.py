@@ -63,10 +63,11 @@ class Catalog:
     def ids(self, process: str, numbers: Ints, bits: int = 0) -> Ints:
         """Translate numbers, which may carry some low `bits`. Negative: in a changed file."""
         firsts, shifts = self._table(process)
-        if len(shifts) == 1 or numbers.max(initial=0) >> bits < firsts[1]:
-            return numbers + np.int32(shifts[0] << bits) if shifts[0] else numbers
+        if not shifts[0] and (len(shifts) == 1 or numbers.max(initial=0) >> bits < firsts[1]):
+            return numbers
         files = firsts.searchsorted(numbers >> bits, side="right") - 1
-        return np.add(numbers, shifts[files] << bits, dtype=np.int32)
+        moved: Ints = numbers + (shifts[files] << bits)
+        return moved
 
     def _table(self, process: str) -> tuple[Ints, Ints]:
         """From each of some numbers on, what must be added."""

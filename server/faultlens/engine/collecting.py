@@ -164,7 +164,8 @@ class Collector:
         """A failure stands as it first happened. A second take can only improve its trace."""
         first = self._tests.get(test.name)
         if first and first.failure:
-            if not test.failure and first.failure.kind in ("assertion", "exception"):
+            is_alike = test.failure and test.failure.exception == first.failure.exception
+            if not is_alike and first.failure.kind in ("assertion", "exception"):
                 return
             traceback = first.failure.traceback or (test.failure or first.failure).traceback
             test = replace(

@@ -149,7 +149,9 @@ class Pass:
         for process, test in alive:
             pid = self._pids[process]
             if test.stopped_at is None and now - test.since > self._limit:
-                (self.folder / f"{process}{wire.STOP_SUFFIX}").touch()
+                with suppress(OSError):
+                    name = test.begin.fields["name"].encode()
+                    (self.folder / f"{process}{wire.STOP_SUFFIX}").write_bytes(name)
                 test.stopped_at = now
                 self.pytest.signal(pid, wire.STOP_SIGNAL)
             elif test.stopped_at and now - test.stopped_at > min(_GRACE_SECONDS, self._limit):

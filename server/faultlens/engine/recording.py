@@ -98,7 +98,9 @@ class Recording:
         if self._collector.failing and (current.plan.done or current.status == 2):
             self._collector.notes["pytest stopped early, so some tests were not run."] = None
         elif current.is_stalled:
-            message = f"pytest hung outside any test, and was stopped:\n{output}"
+            message = (
+                f"pytest ran past the test timeout outside any test, and was stopped:\n{output}"
+            )
             raise FaultlensError(message, "pytest-error")
         elif not current.has_started and "No module named pytest" in output:
             advice = "Install it there, or choose another Python."

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
+    from .loading import Sources
     from .session import Session
 else:
     from _frozen_importlib_external import SourceFileLoader
@@ -37,7 +38,7 @@ class Importer:
         self._awaits_rewriter = False
         self._hook_loader()
         if owner is None:
-            self._started()
+            self._sources()
         elif self._is_product(script := os.path.abspath(getattr(sys, "argv", [""])[0])):
             sys.setprofile(lambda frame, *_: self._run_script(frame, script))
 
@@ -62,12 +63,12 @@ class Importer:
             self._awaits_rewriter = True
         elif self._awaits_rewriter and hasattr(sys.modules.get(_REWRITER), "get_cache_dir"):
             self._awaits_rewriter = False
-            self._started().sources.join_rewriter(sys.modules[_REWRITER])
+            if sources := self._sources():
+                sources.join_rewriter(sys.modules[_REWRITER])
         filename = os.fspath(loader.get_filename(fullname))
-        if not self._is_product(filename):
+        if not (self._is_product(filename) and (sources := self._sources())):
             return None
-        sources = self._started().sources
-        if any(map(_is_overridden, (loader, loader), ("source_to_code", "get_data"))):
+        if _overrides(loader, "source_to_code") or _overrides(loader, "get_data"):
             sources.leave_out(filename, f"{type(loader).__name__} transforms it as it loads")
             return None
         return sources.probed(filename)
@@ -76,13 +77,18 @@ class Importer:
         path = self._scope.relative(filename)
         return path is not None and not is_test_code(path)
 
-    def _started(self) -> Session:
+    def _sources(self) -> Sources | None:
+        """None in a subprocess that cannot load the recorder, and must run all the same."""
         if self._session is None:
             # The project's modules may hide the standard library's, or check what is loaded.
             path, loaded = sys.path, set(sys.modules)
             sys.path = self._library_path
             try:
                 from .session import start
+            except Exception:
+                if self._owner is None:
+                    raise
+                return None
             finally:
                 sys.path = path
             self._session = start(self._scope, self._folder, self._owner)
@@ -90,7 +96,7 @@ class Importer:
                 for name in set(sys.modules) - loaded:
                     if not name.startswith((str(__package__), "_", "warnings", "importlib")):
                         del sys.modules[name]
-        return self._session
+        return self._session.sources
 
     def _run_script(self, frame: FrameType, script: str) -> None:
         """Python compiles `python script.py` without a loader, so step in at its first frame."""
@@ -99,7 +105,7 @@ class Importer:
         sys.setprofile(None)
         filename = frame.f_code.co_filename
         is_same = self._scope.relative(filename) == self._scope.relative(script)
-        if not (is_same and (code := self._started().sources.probed(filename))):
+        if not (is_same and (sources := self._sources()) and (code := sources.probed(filename))):
             return
         try:
             sys.call_tracing(exec, (code, frame.f_globals))
@@ -112,5 +118,5 @@ class Importer:
         raise SystemExit
 
 
-def _is_overridden(loader: Any, method: str) -> bool:
+def _overrides(loader: Any, method: str) -> bool:
     return getattr(type(loader), method) is not getattr(SourceFileLoader, method)

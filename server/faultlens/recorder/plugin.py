@@ -7,6 +7,7 @@ import os
 import signal
 import tracemalloc
 from collections.abc import Generator
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from types import FrameType
@@ -71,7 +72,7 @@ class Recorder:
         self._outcome = _Outcome()
         self._shared_fixtures: set[str] = set()
         self._caches = Caches(state.sources.with_caches)
-        if hasattr(signal, wire.STOP_SIGNAL):
+        with suppress(AttributeError, ValueError):  # On Windows, or outside the main thread.
             signal.signal(getattr(signal, wire.STOP_SIGNAL), self._stop_hung_test)
         state.spool.send("started", pid=os.getpid())
 
@@ -79,6 +80,8 @@ class Recorder:
         self._send_startup()
         if is_file(collector):
             self._begin(collector)
+        elif not any(map(is_file, collector.listchain())):
+            self._idle()
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         if isinstance(report, pytest.CollectReport):
@@ -89,8 +92,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self) -> None:
-        self._outcome = _Outcome()
-        self._session.spool.send("idle")
+        self._idle()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._send_startup()
@@ -101,15 +103,15 @@ class Recorder:
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         self._begin(item)
         result = yield
-        if result.excinfo is None:
-            self._send_test()
-        else:
-            self._session.spool.send("idle")
-        self._outcome = _Outcome()
         # Recording shifts the collector's timing. A file that this test leaked must not be closed,
         # with a warning, in the middle of a later test that counts warnings.
         if gc.isenabled():
             gc.collect(1)
+        if result.excinfo is None:
+            self._send_test()
+            self._outcome = _Outcome()
+        else:
+            self._idle()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Wrapper:
@@ -179,15 +181,17 @@ class Recorder:
             self._journal.box.clear()
         self._session.spool.send("begin", **fields)
 
+    def _idle(self) -> None:
+        self._outcome = _Outcome()
+        self._session.spool.send("idle")
+
     def _stop_hung_test(self, _: int, frame: FrameType | None) -> None:
         __tracebackhide__ = True
-        spool = self._session.spool
-        try:
-            FileIO(f"{spool.prefix}{spool.process}{wire.STOP_SUFFIX}").close()
-        except OSError:
-            return  # Sockets raise this signal too.
-        if self._outcome.node is None:
-            return
+        spool, node, hung = self._session.spool, self._outcome.node, None
+        with suppress(OSError), FileIO(f"{spool.prefix}{spool.process}{wire.STOP_SUFFIX}") as file:
+            hung = file.readall().decode()
+        if node is None or hung != self._identity(node, with_place=False)["name"]:
+            return  # It has just ended, or a socket raised the signal.
         if self._outcome.failure is None:
             self._fail(describe_timeout(frame, self._session.sources))
         self._send_test(is_last=False)  # The test may swallow the error, and have to be killed.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from io import FileIO
-from os import listdir, sep
+from os import listdir, scandir, sep
 from os.path import isdir, isfile, join, normcase, realpath
 
 FOREIGN_FOLDERS = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__"})
@@ -70,15 +70,16 @@ class Scope:
 def _source_folders(folder: str, depth: int, is_root: bool = True) -> list[str]:
     """Where the projects in a workspace keep their packages."""
     try:
-        names = sorted(listdir(folder))
+        with scandir(folder) as entries:
+            names = {entry.name: entry.is_dir() for entry in entries}
     except OSError:
         return []
     found = []
     if is_root or not _PROJECT_FILES.isdisjoint(names):
         found = list(filter(isdir, [folder, join(folder, "src"), join(folder, "lib")]))
     if depth and "__init__.py" not in names and "pyvenv.cfg" not in names:
-        for name in names:
-            if "." not in name and name not in FOREIGN_FOLDERS:
+        for name in sorted(filter(names.get, names)):
+            if not name.startswith(".") and name not in FOREIGN_FOLDERS:
                 found += _source_folders(join(folder, name), depth - 1, is_root=False)
     return found
 

@@ -19,7 +19,7 @@ def follow_subprocesses() -> None:
     @wraps(plain_init)
     def init(*args: Any, **kwargs: Any) -> None:
         __tracebackhide__ = True
-        if _is_python(args[1] if len(args) > 1 else kwargs.get("args")):
+        if len(args) <= 2 and _is_python(args[1] if args[1:] else kwargs.get("args")):
             given = os.environ if kwargs.get("env") is None else kwargs["env"]
             path = given.get("PYTHONPATH", "")
             if isinstance(path, str) and (_BOOT not in path or SPOOL_VARIABLE not in given):

@@ -15,7 +15,7 @@ BOX_SUFFIX = ".box"
 LENGTHS = struct.Struct("<II")
 CANNOT_WRITE = 213  # The exit status of a process whose spool failed.
 STOP_SIGNAL = "SIGURG"  # Asks a hung test to fail. A process that does not expect it ignores it.
-STOP_SUFFIX = ".stop"  # The file that vouches for that signal.
+STOP_SUFFIX = ".stop"  # The file that names the test to stop.
 
 KIND_BITS = 3
 KIND_MASK = (1 << KIND_BITS) - 1

@@ -1,0 +1,213 @@
+"""Time Faultlens beside plain pytest and its peers, and print the tables of the speed page.
+
+Bytecode caches are warm for everyone. A cold run starts with no `.faultlens/`.
+"""
+
+import argparse
+import json
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+import workloads
+from score import coverage, fauxpy
+
+from faultlens.engine.observer import Observer
+from faultlens.engine.running import run_tests
+from faultlens.engine.settings import Settings
+from faultlens.errors import CancelledError
+
+NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
+FAULTLENS = [sys.executable, "-m", "faultlens"]
+TIMEOUT = 900
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+    memory: int = 0  # The peak of all processes together, in MB.
+    disk: int = 0
+    output: str = ""
+
+
+def measure(command, root, is_watched=False):
+    """Watching takes a little of a core, so it is done only where the peaks are wanted."""
+    before, start, memory, disk = cpu_seconds(), time.perf_counter(), 0, 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, cwd=root, stdout=output)
+        while is_watched and process.poll() is None:
+            with suppress(psutil.Error, OSError):
+                family = [process, *process.children(recursive=True)]
+                memory = max(memory, sum(member.memory_info().rss for member in family))
+                disk = max(disk, sum(f.stat().st_size for f in Path(root, ".faultlens").rglob("*")))
+            with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
+                process.wait(0.25)
+        process.communicate()
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        text = output.read()
+    if process.returncode not in (0, 1):
+        sys.exit(f"{command} failed in {root}:\n{text[-2000:]}")
+    return Cost(seconds, cpu_seconds() - before, memory >> 20, disk >> 20, text)
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def plain(project, *arguments):
+    command = [project["python"], "-m", "pytest", "-q", *NO_PEERS]
+    return measure([*command, *(arguments or project["pytest_args"])], project["root"])
+
+
+def cold(project, is_watched=False):
+    """The costs of plain pytest and of Faultlens."""
+    plain(project, *project["pytest_args"], "--collect-only")
+    base = plain(project)
+    shutil.rmtree(Path(project["root"], ".faultlens"), ignore_errors=True)
+    options = ["--budget", "0", "--format", "json", "-q", "--", "-q", *NO_PEERS]
+    ours = measure(
+        [*FAULTLENS, "run", *options, *project["pytest_args"]], project["root"], is_watched
+    )
+    assert json.loads(ours.output)["suspects"], f"nothing was ranked in {project['root']}"
+    return base, ours
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def cold_runs(folder, with_fauxpy):
+    header(
+        "Suite",
+        "Tests",
+        "pytest",
+        "Faultlens",
+        "CPU",
+        "`coverage-ochiai`",
+        *["FauxPy"] * with_fauxpy,
+    )
+    ratios, bases = [], {}
+    for name in (*workloads.BUGS, *workloads.LARGE):
+        project = prepared(folder, name)
+        base, ours = cold(project)
+        bases[name] = base
+        times = [coverage(without(project, "fauxpy"), set(), TIMEOUT)[1]]
+        times += [fauxpy(without(project, "pytest_cov"), TIMEOUT)[1]] if with_fauxpy else []
+        ratios.append([ours.seconds / base.seconds, ours.cpu / base.cpu])
+        ratios[-1] += [seconds / base.seconds for seconds in times]
+        count = sum(json.loads(ours.output)["tests"].values())
+        row(name, f"{count:,}", f"{base.seconds:.1f} s", *(f"{r:.2f}x" for r in ratios[-1]))
+    row("Median", "", "", *(f"{statistics.median(r):.2f}x" for r in zip(*ratios, strict=True)))
+    return bases
+
+
+def without(project, plugin):
+    return project | {"pytest_args": [*project["pytest_args"], "-p", f"no:{plugin}"]}
+
+
+def prepared(folder, name, make=None, *arguments):
+    root, note = folder / name / "project", folder / name / "project.json"
+    if not note.exists():
+        shutil.rmtree(root, ignore_errors=True)
+        root.mkdir(parents=True)
+        make_named = workloads.large if name in workloads.LARGE else workloads.bug
+        project = make(root, *arguments) if make else make_named(name, root)
+        note.write_text(json.dumps(project), encoding="utf-8")
+    return json.loads(note.read_text(encoding="utf-8"))
+
+
+def first_marks(project, reuse):
+    """Seconds to the first provisional ranking, in a process that has loaded Faultlens already."""
+    times = []
+
+    def stop(report):
+        times.append((time.perf_counter() - start, report))
+        observer.cancel.set()
+
+    observer = Observer(early=stop)
+    settings = Settings(pytest_args=("-q", *NO_PEERS, *project["pytest_args"]))
+    start = time.perf_counter()
+    with suppress(CancelledError):
+        run_tests(Path(project["root"]), settings, observer, reuse=reuse)
+    return times[0]
+
+
+def early_results(folder, known):
+    header("Suite", "Whole suite", "Failing test alone", "First marks", "After an edit")
+    for name in ("sqlglot-1", "sympy==1.14.0"):
+        project = prepared(folder, name)
+        whole = (known.get(name) or cold(project)[0]).seconds
+        first_marks(project, reuse=False)  # Loads the rankers.
+        seconds, report = first_marks(project, reuse=False)
+        span = report.suspects[0].span
+        alone = plain(project, report.failing[0].name, "-p", "no:cacheprovider").seconds
+        file = Path(project["root"], span.path)
+        lines = (text := file.read_text(encoding="utf-8")).split("\n")
+        lines[span.end_line - 1] += "  # Edited."
+        file.unlink()  # It may be a link into uv's cache.
+        file.write_text("\n".join(lines), encoding="utf-8")
+        edited, _ = first_marks(project, reuse=True)
+        file.write_text(text, encoding="utf-8")
+        row(name, *(f"{s:.1f} s" for s in (whole, alone, seconds, edited)))
+
+
+def extremes(suites):
+    header("Suite", "pytest", "Faultlens", "Memory", "Disk", "`faultlens rank`")
+    for label, project in suites:
+        base, ours = cold(project, is_watched=True)
+        rank = measure([*FAULTLENS, "rank"], project["root"], is_watched=True)
+        ratio, ranking = ours.seconds / base.seconds, f"{rank.seconds:.1f} s, {rank.memory} MB"
+        row(
+            label,
+            f"{base.seconds:.1f} s",
+            f"{ratio:.2f}x",
+            f"{ours.memory} MB",
+            f"{ours.disk} MB",
+            ranking,
+        )
+
+
+def main():
+    parts = ("cold", "early", "hot", "wide", "fauxpy")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", help=f"of {', '.join(parts)} (default: the first three)"
+    )
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the projects here")
+    args = parser.parse_args()
+    chosen = args.parts or parts[:3]
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (args.keep or Path(scratch)).resolve()
+        bases = cold_runs(folder, "fauxpy" in chosen) if {"cold", "fauxpy"} & set(chosen) else {}
+        if "early" in chosen:
+            early_results(folder, bases)
+        suites = []
+        if "hot" in chosen:
+            suites.append(("10^9 statements", prepared(folder, "hot", workloads.hot, 10**9)))
+        for modules in (50, 500) if "wide" in chosen else ():
+            label = f"{1000 * modules:,} lines, {100 * modules:,} tests"
+            suites.append((label, prepared(folder, f"wide-{modules}", workloads.wide, modules)))
+        if suites:
+            extremes(suites)
+
+
+if __name__ == "__main__":
+    main()
