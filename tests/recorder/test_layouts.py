@@ -6,6 +6,9 @@ import subprocess
 
 import pytest
 
+from faultlens.engine.observer import Observer
+from faultlens.engine.running import run_tests
+from faultlens.engine.settings import Settings
 from projects import PYTHONS, Recorded, interpreter, plain_verdicts, write
 
 FAULTY = "def half(x):\n    return x // 3\n"
@@ -176,3 +179,36 @@ def test_editable_installs(tmp_path, monkeypatch, backend, options):
     write(tmp_path, {"hook/sitecustomize.py": f"import site; site.addsitedir({str(site)!r})"})
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "hook"))
     assert ("src/halves/__init__.py", 2) in places(Recorded(root, "tests", python=python))
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_pytest_prints_the_same_tracebacks(tmp_path, python):
+    files = {
+        "lib.py": """
+            import traceback
+
+            def half(x):
+                for n in range(2):
+                    try:
+                        continue
+                    finally:
+                        try:
+                            x = x / (1 -
+                                     n)
+                        except ArithmeticError as error:
+                            print(traceback.format_exc())
+                            raise ValueError(x) from error
+        """,
+        "unloadable.py": "class Table:\n    rows = {}['missing']\n",
+    }
+    if not python.startswith("py3.9"):  # There, importlib's own frames show above a SyntaxError.
+        files["unparsable.py"] = "def half(:\n"
+    files |= {f"test_{name}": failing_test(name[:-3]) for name in files}
+    write(tmp_path, files)
+    options = ("-q", "--continue-on-collection-errors", "-p", "no:cacheprovider")
+    printed = []
+    settings = Settings(python=interpreter(python), budget=0, pytest_args=options)
+    run_tests(tmp_path, settings, Observer(output=printed.append))
+    command = [settings.python, "-m", "pytest", *options]
+    plain = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert "".join(printed).splitlines()[:-1] == plain.stdout.splitlines()[:-1]

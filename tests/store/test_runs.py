@@ -62,6 +62,16 @@ def test_a_run_comes_back_as_it_was_and_is_private(tmp_path):
     assert (tmp_path / ".faultlens/.gitignore").read_text() == "*\n"
 
 
+def test_a_target_that_is_briefly_locked_is_replaced(tmp_path, monkeypatch):
+    def refuse_once(*_):
+        monkeypatch.undo()
+        raise PermissionError
+
+    monkeypatch.setattr("os.replace", refuse_once)
+    runs.save_run(tmp_path, RUN)
+    assert runs.load_run(tmp_path).notes == RUN.notes
+
+
 def test_a_provisional_run_hides_the_last_one_without_replacing_it(tmp_path):
     runs.save_run(tmp_path, RUN)
     stamp = runs.run_stamp(tmp_path)

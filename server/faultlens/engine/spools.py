@@ -1,6 +1,7 @@
 """Reading the recorder's messages while they are being written."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from faultlens.recorder import wire
+from faultlens.recorder.blackbox import has_ended
 
 
 class Message(NamedTuple):
@@ -33,11 +35,14 @@ class SpoolReader:
             (name.split(".")[0], int(name.split(".")[1])) for name in names
         ):
             path = f"{self._folder}/{process}.{part}{wire.SUFFIX}"
+            is_whole = f"{process}.{part + 1}{wire.SUFFIX}" in names
+            is_whole = is_whole or (sys.platform != "win32" and has_ended(process))
             if os.stat(path).st_size > self._read_to.get(path, 0):
                 yield from self._read_part(process, path)
-            if f"{process}.{part + 1}{wire.SUFFIX}" in names:
+            if is_whole:
                 with suppress(OSError):
                     os.remove(path)
+                    self._read_to.pop(path, None)
 
     def _read_part(self, process: str, path: str) -> Iterator[Message]:
         with open(path, "rb") as file:

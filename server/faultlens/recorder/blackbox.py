@@ -97,21 +97,20 @@ class Guests:
         taken = []
         for name in sorted(names):
             path, start = f"{self._folder}/{name}", self._read_to.get(name, 0)
-            has_ended = _has_ended(int(name.partition("-")[0]))
+            is_whole = sys.platform == "win32" or has_ended(name)  # There, no mapped file can go.
             if words := read_box(path, start):
                 taken.append((name.removesuffix(BOX_SUFFIX), words))
             self._read_to[name] = start + len(words)
-            if has_ended:
+            if is_whole:
                 with suppress(OSError):
                     remove(path)
         return taken
 
 
-def _has_ended(pid: int) -> bool:
-    if sys.platform == "win32":
-        return True  # There, a file that is still mapped cannot be removed.
+def has_ended(process: str) -> bool:
+    """Not for Windows, where `kill` always kills."""
     try:
-        kill(pid, 0)
+        kill(int(process.partition("-")[0]), 0)
     except OSError as error:
         return isinstance(error, ProcessLookupError)
     return False

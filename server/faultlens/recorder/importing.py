@@ -48,7 +48,11 @@ class Importer:
 
         def get_code(loader: Any, fullname: str) -> CodeType | None:
             __tracebackhide__ = True
-            return self._probed(loader, fullname) or plain_code(loader, fullname)
+            try:
+                return self._probed(loader, fullname) or plain_code(loader, fullname)
+            except SyntaxError as error:
+                _drop_first_frame(error)  # Or Python would show importlib's frames too.
+                raise
 
         def set_data(loader: Any, path: str, *args: Any, **kwargs: Any) -> None:
             """Leave no `__pycache__` in the project."""
@@ -112,10 +116,14 @@ class Importer:
         except (SystemExit, KeyboardInterrupt):
             raise
         except BaseException as error:
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            _drop_first_frame(error)
             sys.excepthook(type(error), error, error.__traceback__)
             raise SystemExit(1) from None
         raise SystemExit
+
+
+def _drop_first_frame(error: BaseException) -> None:
+    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
 def _overrides(loader: Any, method: str) -> bool:

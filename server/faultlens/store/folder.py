@@ -2,11 +2,13 @@
 
 import os
 import tempfile
+import time
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from faultlens.errors import FaultlensError
 
 FOLDER = ".faultlens"
+_RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5)
 
 
 def inside(root: Path, path: str) -> Path:
@@ -45,6 +47,16 @@ def write_atomically(root: Path, *parts: str, data: bytes) -> None:
             partial = Path(scratch, target.name)
             partial.write_bytes(data)
             partial.chmod(0o600)
-            os.replace(partial, target)
+            _replace(partial, target)
     except OSError as error:
         raise FaultlensError(f"Cannot write {target}: {error.strerror}.", "store-write") from error
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while another process is reading the target."""
+    for pause in _RETRY_SECONDS:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
