@@ -76,8 +76,8 @@ async def replies_during_a_run(root):
             await asyncio.sleep(0.05)
         centiles = statistics.quantiles(times, n=100)
         print(
-            f"Replies during a run of {editor.state.results.verdicts}: median {centiles[49]:.1f} ms,"
-            f" 99th percentile {centiles[98]:.1f} ms, of {len(times)}"
+            f"{len(times)} replies during a run ({editor.state.results.verdicts}):"
+            f" median {centiles[49]:.1f} ms, 99th percentile {centiles[98]:.1f} ms"
         )
 
 

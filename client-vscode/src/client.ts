@@ -9,8 +9,14 @@ import {
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import manifest from "../package.json";
 import { literal } from "./editor";
 import { activeInterpreter } from "./interpreter";
+
+// Only declared settings have a scope, which keeps a workspace from setting those that run code.
+const SETTINGS = Object.keys(manifest.contributes.configuration.properties)
+  .map((name) => name.replace("faultlens.", ""))
+  .filter((name) => name !== "serverPath");
 
 export class Client extends LanguageClient {
   constructor(server: Executable, log: vscode.LogOutputChannel) {
@@ -53,7 +59,7 @@ async function settings(scope?: string): Promise<Record<string, unknown>> {
   const folder = scope ? vscode.Uri.parse(scope) : undefined;
   const all = vscode.workspace.getConfiguration("faultlens", folder);
   const chosen: Record<string, unknown> = { trusted: vscode.workspace.isTrusted };
-  for (const name of Object.keys(all).filter((name) => name !== "serverPath")) {
+  for (const name of SETTINGS) {
     const found = all.inspect(name);
     chosen[name] = found?.workspaceFolderValue ?? found?.workspaceValue ?? found?.globalValue;
   }

@@ -11,7 +11,7 @@ SCRIPTS = sysconfig.get_path("scripts")  # Where `faultlens` is installed.
 
 def find_program(name):
     editors = Path(os.environ.get("FAULTLENS_EDITORS", REPOSITORY / ".editors"), "bin")
-    found = shutil.which(name, path=editors) or shutil.which(name)
+    found = shutil.which(name, path=os.pathsep.join((str(editors), SCRIPTS, os.environ["PATH"])))
     assert found, f"{name} is neither in {editors} nor on the PATH. Run `.ci/editors install`."
     return Path(found)
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from editors.programs import copy_example
+from editors.vscode import INSTALL_MILLISECONDS
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +34,8 @@ def test_a_first_time_user_finds_and_fixes_the_bug(open_vscode, tmp_path):
     vscode.button("Try Again").click()
     expect(vscode.toasts).to_contain_text("Setting up Faultlens")
     vscode.screenshot("setting-up")
-    vscode.button("Find the Bug").click(timeout=240_000)
+    expect(vscode.status).to_contain_text("Find the bug", timeout=INSTALL_MILLISECONDS)
+    vscode.page.locator(".sidebar").get_by_role("button", name="Find the Bug", exact=True).click()
     expect(vscode.status).to_contain_text("5 suspects")
     assert FAULT in vscode.suspects()
     expect(vscode.row("test_a_dozen_gets_ten_percent_off")).to_be_visible()

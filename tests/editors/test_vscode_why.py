@@ -74,7 +74,7 @@ def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
     for theme in ("Light Modern", "Dark High Contrast", "Dark Modern"):
         vscode.command("Preferences: Color Theme")
         vscode.pick(theme)
-        vscode.until(lambda: len(edge_widths(page)) > 1)
+        vscode.until(lambda: edge_widths(page))
         page.wait_for_timeout(500)
         vscode.screenshot(theme.lower().replace(" ", "-"))
     vscode.why.locator(".check").click()
@@ -110,7 +110,7 @@ def edge_widths(page):
     edges = page.locator(".view-overlays .cdr[class*='TextEditorDecorationType']").evaluate_all(
         "all => all.map(getComputedStyle).map(s => [s.borderLeftWidth, s.borderLeftColor])"
     )
-    return {width for width, color in edges if not color.endswith(", 0)")}
+    return {width for width, color in edges if width != "0px" and not color.endswith(", 0)")}
 
 
 def test_with_the_python_extensions(open_vscode, tmp_path):

@@ -3,13 +3,15 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 import projects
-from editors.programs import copy_example
+from editors.programs import copy_example, find_program
+from editors.vscode import INSTALL_MILLISECONDS
 from lsp.samples import FAULT, GRADES, SECOND_FAULT, SOURCE, WAITING_TEST
 
 pytestmark = pytest.mark.slow
@@ -19,6 +21,7 @@ def test_the_c_example_is_marked_without_trust(open_vscode, tmp_path):
     root = copy_example("findmax-c", tmp_path)
     subprocess.run([sys.executable, "build.py"], cwd=root, check=True)
     own = {"faultlens.runOnSave": True, "faultlens.serverPath": str(root / "server")}
+    own |= {"faultlens.trusted": True, "faultlens.run-on-save": True}
     trap = "open(__file__ + '.ran', 'w')\n"
     projects.write(root, {".vscode/settings.json": json.dumps(own), "test_trap.py": trap})
     projects.write(root, {"server": f"#!{sys.executable}\n{trap}"})
@@ -47,13 +50,18 @@ def test_two_folders_groups_and_changes_on_disk(open_vscode, tmp_path):
     second = copy_example("findmax", tmp_path)
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(first)}, {"path": str(second)}]}))
-    vscode = open_vscode(workspace, settings={"faultlens.top": 2, "faultlens.budget": 0})
+    (path := tmp_path / "bin").mkdir()  # No server is installed, and uv sets one up.
+    (path / "uv").symlink_to(find_program("uv"))
+    (path / "python3").symlink_to(Path(sys.executable).resolve())
+    settings = {"faultlens.top": 2, "faultlens.budget": 0, "faultlens.python": sys.executable}
+    vscode = open_vscode(workspace, settings=settings, path=[path])
 
     def files():
         return {name for name, _ in vscode.suspects()}
 
     vscode.command("Faultlens: Run Tests and Find the Bug")
-    expect(vscode.status).to_contain_text("4 suspects")
+    vscode.toasts.get_by_role("button", name="Set Up and Find the Bug").click()
+    expect(vscode.status).to_contain_text("4 suspects", timeout=INSTALL_MILLISECONDS)
     vscode.until(lambda: files() == {"grades.py", "other.py", "findmax.py"})
     expect(vscode.rows.locator(".codicon-bug")).to_have_count(2)  # A group for each cause.
     vscode.screenshot("folders")

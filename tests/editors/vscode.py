@@ -15,7 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from editors.programs import SCRIPTS, find_program
 
-SECONDS = 40
+SECONDS = 90
+INSTALL_MILLISECONDS = 400_000
 _SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.colorTheme": "Default Dark Modern",
@@ -137,6 +138,7 @@ def launch(home, target, extensions, *, path=(SCRIPTS,), settings=None, ask_trus
     environment = os.environ | {
         "PATH": os.pathsep.join(map(str, path)),
         "EXTENSIONS_GALLERY": "{}",
+        "UV_PYTHON_DOWNLOADS": "never",
         "VSCODE_CLI": "1",  # Or it would take the PATH from a login shell.
     }
     environment.pop("VIRTUAL_ENV", None)

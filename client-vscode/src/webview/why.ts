@@ -57,27 +57,33 @@ function chain(mark: Mark): HTMLElement {
 }
 
 function values(mark: Mark): HTMLElement {
-  const cell = (text: string | null) =>
-    element("td", "", text === null ? "" : element("code", "", text));
-  const heads = ["", "Failing run", "Passing run"].map((head) => element("th", "", head));
-  const rows = mark.values.map(({ name, failing, passing }) =>
-    element("tr", "", ...[name, failing, passing].map(cell)),
-  );
-  return section("Values", element("table", "", element("tr", "", ...heads), ...rows));
+  const value = (run: string, text: string) => {
+    const shown = element("code", "", text);
+    shown.title = text;
+    return element("dd", "", element("span", "quiet", run), shown);
+  };
+  const entries = mark.values.flatMap(({ name, failing, passing }) => [
+    element("dt", "", name),
+    value(passing === failing ? "both" : "failing", failing),
+    ...(passing === null || passing === failing ? [] : [value("passing", passing)]),
+  ]);
+  return section("Values", element("dl", "", ...entries));
 }
 
 function page(mark: Mark): Node[] {
   const reasons = [mark.reason, ...mark.details].map((text) => element("li", "", ...prose(text)));
   const columns = element("div", "columns", chain(mark));
+  const aside = element("div", "");
   if (mark.divergence) {
-    columns.append(
+    aside.append(
       section("Where a passing run differs", node(mark.divergence, "divergence", "divergence")),
     );
   }
+  if (mark.values.length) aside.append(values(mark));
+  if (aside.childElementCount) columns.append(aside);
   return [
     element("h1", "", `${mark.title} at ${mark.place}`),
     element("ul", "", ...reasons),
-    ...(mark.values.length ? [values(mark)] : []),
     columns,
   ];
 }

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from faultlens.engine.live.marks import Mark
+from faultlens.engine.report import ValueNote
 from faultlens.lsp import wording
 from faultlens.lsp.folder import Folder
 
@@ -58,9 +59,8 @@ def hover(folder: Folder, mark: Mark, kind: types.MarkupKind) -> types.Hover:
 
 def hints(folder: Folder, mark: Mark) -> list[types.InlayHint]:
     """One hint for all the values, since editors put no space between several."""
-    # `return 0` needs no hint. Short values go first, because VS Code cuts a long hint off.
-    notes = (n for n in mark.suspect.values if mark.spot.code != f"{n.name} {n.failing}")
-    values = sorted(map(wording.value, notes), key=lambda text: len(text) > _LONG_VALUE)
+    notes = sorted((n for n in mark.suspect.values if _is_news(n, mark)), key=_dullness)
+    values = list(map(wording.value, notes))
     if not values:
         return []
     hint = types.InlayHint(
@@ -70,3 +70,15 @@ def hints(folder: Folder, mark: Mark) -> list[types.InlayHint]:
         padding_left=True,
     )
     return [hint]
+
+
+def _is_news(note: ValueNote, mark: Mark) -> bool:
+    """Not so the 0 of `return 0`, or the None of a function that simply ends."""
+    return note.name != "return" or (
+        note.failing != "None" and mark.spot.code != f"return {note.failing}"
+    )
+
+
+def _dullness(note: ValueNote) -> tuple[bool, bool]:
+    """VS Code cuts a long hint off, so what differs from a passing run and is short goes first."""
+    return note.failing == note.passing, len(wording.value(note)) > _LONG_VALUE

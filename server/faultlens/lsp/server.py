@@ -109,8 +109,10 @@ class Server(LanguageServer):
         try:
             await work
         except FaultlensError as error:
-            if error.code != "no-run" and str(error) != known:
-                self.log(str(error)) if quiet else self.complain(error, folder)
+            if quiet:
+                self.log(str(error))
+            elif error.code != "no-run" and str(error) != known:
+                self.complain(error, folder)
 
     def complain(self, error: FaultlensError, folder: Folder | None = None) -> None:
         where = f"{folder.name}: " if folder and len(self.folders) > 1 else ""

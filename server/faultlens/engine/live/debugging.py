@@ -1,5 +1,6 @@
 """How to run one test under a debugger."""
 
+import os
 from pathlib import Path
 
 from faultlens.engine.live.locating import Spot
@@ -33,4 +34,4 @@ def stopping_place(mark: Mark) -> Spot:
 
 
 def _selects_tests(root: Path, argument: str) -> bool:
-    return not argument.startswith("-") and (root / argument.partition("::")[0]).exists()
+    return not argument.startswith("-") and os.path.exists(root / argument.partition("::")[0])

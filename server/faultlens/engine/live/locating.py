@@ -51,7 +51,7 @@ class Locator:
         if path not in self._files:
             try:
                 self._files[path] = inside(self._root, path).resolve()
-            except FaultlensError:
+            except (FaultlensError, RuntimeError):  # The latter is a loop of links.
                 self._files[path] = None
         return self._files[path]
 

@@ -3,13 +3,14 @@
 import asyncio
 import contextlib
 import sys
-from asyncio.subprocess import PIPE, Process
+from asyncio.subprocess import PIPE, Process, create_subprocess_exec
 from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
 from faultlens.engine.live import messages
+from faultlens.errors import FaultlensError
 
 # The worker is isolated and given the server's own path, so nothing is imported from a workspace.
 _START = (
@@ -17,6 +18,7 @@ _START = (
 )
 # How long a cancelled job has to end by itself, which keeps the worker warm for the next.
 _GRACE_SECONDS = {messages.RunTests: 2.0, messages.Rank: 0.3}
+_DECODER = msgspec.msgpack.Decoder(messages.News | messages.Ending)
 
 
 class Worker:
@@ -28,9 +30,12 @@ class Worker:
 
     async def start(self) -> Process:
         if self._process is None or self._process.returncode is not None:
-            self._process = await asyncio.create_subprocess_exec(
-                sys.executable, "-I", "-c", _START, self._root, *sys.path, stdin=PIPE, stdout=PIPE
-            )
+            command = (sys.executable, "-I", "-c", _START, str(self._root), *sys.path)
+            try:
+                self._process = await create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
+            except OSError as error:
+                message = f"Cannot start {sys.executable}: {error.strerror}. Restart the server."
+                raise FaultlensError(message, "internal") from error
         return self._process
 
     async def perform(self, job: messages.Job, cancel: asyncio.Event) -> messages.Ending:
@@ -78,6 +83,3 @@ class Worker:
             if isinstance(message, messages.Ending):
                 return message
             self._listen(message)
-
-
-_DECODER = msgspec.msgpack.Decoder(messages.News | messages.Ending)
