@@ -35,7 +35,7 @@ def has_named_function(mark: Mark) -> bool:
 
 def lenses(folder: Folder, mark: Mark, has_views: bool) -> list[types.CodeLens]:
     """Few and short, since they share one line. The code actions hold the rest."""
-    reason = f"{wording.title(mark)}: {wording.one_line(mark.suspect.reason, 72)}"
+    reason = f"{wording.title(mark)}: {wording.gist(mark.suspect.reason)}"
     offers = [command(reason, "explain", mark.key)]
     if mark.suspect.edit:
         offers.append(command("Try an edit", "tryEdit", mark.key))

@@ -1,6 +1,7 @@
 """The sentences that the server shows, and Markdown in which users' text stays text."""
 
 import re
+import textwrap
 
 from faultlens.engine.live.locating import Spot
 from faultlens.engine.live.marks import Mark
@@ -41,6 +42,11 @@ def value(note: ValueNote) -> str:
 def one_line(text: str, limit: int = 300) -> str:
     text = re.sub(r"\s*[\x00-\x1f\x7f-\x9f\u2028\u2029]\s*", " ", text[: 4 * limit].strip())
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def gist(reason: str) -> str:
+    """What fits in a lens beside its buttons."""
+    return textwrap.shorten(one_line(reason), 78, placeholder="…")
 
 
 def verdicts(tests: Counts) -> str:
