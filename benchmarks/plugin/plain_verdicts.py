@@ -16,8 +16,8 @@ def pytest_configure(config):
 
 
 def pytest_collectreport(report):
-    if report.failed:
-        verdicts[report.nodeid] = "failed"
+    if not report.passed:
+        verdicts[report.nodeid] = report.outcome
 
 
 def pytest_runtest_logreport(report):

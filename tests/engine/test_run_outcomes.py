@@ -57,6 +57,13 @@ def test_nothing_to_rank(tmp_path, files, arguments, code, words):
     assert found == code and words in message
 
 
+def test_a_file_that_cannot_be_collected_does_not_stop_the_others(tmp_path):
+    files = {"test_a.py": "import absent", "test_b.py": "import lib\ndef test(): lib.one()"}
+    report = run(write(tmp_path, LIBRARY | files))
+    assert (report.tests.passed, report.tests.failed) == (1, 1)
+    assert report.notes[0].startswith("pytest could not collect test_a.py.")
+
+
 def test_no_failing_test(tmp_path):
     report = run(write(tmp_path, LIBRARY | {"test_a.py": "import lib\ndef test(): lib.one()"}))
     assert (report.tests.passed, report.tests.failed, report.suspects) == (1, 0, ())

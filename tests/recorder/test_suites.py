@@ -268,6 +268,7 @@ FILES = {
     "tests/test_kinds.py": KINDS,
     "tests/test_inspection.py": SELF_INSPECTION,
     "tests/test_concurrent.py": CONCURRENT,
+    "tests/test_optional.py": "import pytest\npytest.importorskip('absent')\n",
     "tests/test_import_error.py": "import unloadable\n",
 }
 
@@ -297,7 +298,7 @@ def test_the_verdicts_are_plain_pytests(recorded, python, tmp_path):
     assert recorded.verdicts == plain_verdicts(write(tmp_path, FILES), python=python)
     inspecting = [v for name, v in recorded.verdicts.items() if "test_inspection" in name]
     assert inspecting == ["passed"] * 8
-    assert not recorded.notes
+    assert recorded.notes.startswith("pytest could not collect tests/test_import_error.py.")
 
 
 def test_a_shared_fixture_counts_for_its_users_alone(recorded):

@@ -26,7 +26,7 @@ class Collector:
         self.catalog = catalog
         self.verdicts: dict[str, str] = {}
         self.failing: dict[str, None] = {}
-        self.collectors: set[str] = set()  # Files that failed to load, which count as tests.
+        self.collectors: set[str] = set()  # Files that failed or were skipped, as if tests.
         self.lacks_end: set[str] = set()  # Failing tests whose last steps were not recorded.
         self.notes: dict[str, None] = {}
         self.timeout = Failure("timeout", message=f"It ran for more than {test_timeout:g} s.")

@@ -116,7 +116,12 @@ class Recording:
         """Refuse a recording that would pass for a success, or give a ranking of nothing."""
         failing = [test for test in run.tests if test.verdict == "failed"]
         has_suspects = any(len(test.trace.covered) for test in failing)
-        if failing and len(failing) == len(self._collector.collectors) and not has_suspects:
+        unloaded = [test.name for test in failing if test.name in self._collector.collectors]
+        if (
+            unloaded
+            and not has_suspects
+            and self._collector.collectors >= {*self._collector.verdicts}
+        ):
             cause = failing[0].failure.message if failing[0].failure else ""
             message = f"pytest could not collect {failing[0].name}:\n{cause}"
             raise FaultlensError(message, "collection-error")
@@ -124,7 +129,10 @@ class Recording:
             raise FaultlensError("pytest found no tests to run.", "no-tests")
         if all(test.verdict == "skipped" for test in run.tests):
             raise FaultlensError("Every test was skipped, so nothing was recorded.", "no-tests")
+        notes = list(run.notes)
+        if unloaded:
+            more = f" and {len(unloaded) - 1} more" if unloaded[1:] else ""
+            notes.append(f"pytest could not collect {unloaded[0]}{more}. The other tests were run.")
         if not run.program.is_product.any():
-            note = "The tests loaded no code from this folder, other than test code."
-            return replace(run, notes=(*run.notes, note))
-        return run
+            notes.append("The tests loaded no code from this folder, other than test code.")
+        return replace(run, notes=tuple(notes))

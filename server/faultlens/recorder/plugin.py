@@ -90,6 +90,12 @@ class Recorder:
             self._note_failure(call.excinfo.value, report)
             self._send_test()
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.skipped and getattr(self._outcome.node, "nodeid", None) == report.nodeid:
+            self._send_startup()
+            self._outcome.verdict = "skipped"
+            self._send_test()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self) -> None:
         self._idle()
