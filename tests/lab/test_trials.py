@@ -127,3 +127,18 @@ def test_every_edit_of_a_real_module_parses():
     assert len(edits) > 1000
     for edit in edits[::3]:
         ast.parse(spliced(file, edit, 1, len(file.lines)))
+
+
+def test_a_step_that_overruns_its_share_does_not_cost_the_trials(tmp_path):
+    slow_to_load = """
+        import sys, time
+        from ages import Door
+
+        if "faultlens_recorder.lab.plugin" in sys.modules:
+            time.sleep(3.5)
+
+        def test_newborn():
+            assert not Door().admits(0)
+    """
+    run(write(tmp_path, AGES | {"test_slow.py": slow_to_load}), budget=12)
+    assert load_run(tmp_path).trials

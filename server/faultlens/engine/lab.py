@@ -21,7 +21,7 @@ _GRACE_SECONDS = 0.3
 class Lab:
     def __init__(self, python: Path, root: Path, pytest_args: Sequence[str]) -> None:
         self.texts: dict[str, str] = {}  # Of each file that it has loaded.
-        self.is_lost = False  # It ended, or overran a deadline.
+        self._unfinished = 0  # A command that overran its deadline may still be answering.
         with ExitStack() as stack:
             spools = self._folder(stack, make_folder(root, "cache"))
             # Outside the project, where tests expect their temporary files to be.
@@ -45,31 +45,32 @@ class Lab:
 
     def tell(self, action: str, **fields: Any) -> None:
         """Queue a command whose answers are of no interest."""
-        self._send({"do": action, "seconds": 0, "silent": True, **fields})
+        self._send({"do": action, "until": 0, "silent": True, **fields})
 
     def ask(
         self, action: str, deadline: float, observer: Observer, **fields: Any
     ) -> Iterator[dict[str, Any]]:
         """The answers to a command, as they come. `deadline` is on the monotonic clock."""
-        if self.is_lost or time.monotonic() >= deadline:
+        if time.monotonic() >= deadline:
             return
-        self._send({"do": action, "seconds": deadline - time.monotonic(), **fields})
-        while time.monotonic() < deadline + _GRACE_SECONDS:
+        self._send({"do": action, "until": time.time() + deadline - time.monotonic(), **fields})
+        self._unfinished += 1
+        is_last_look = False
+        while not is_last_look:
             observer.check_cancelled()
-            has_ended = self._pytest.status is not None
+            is_late = time.monotonic() > deadline + _GRACE_SECONDS
+            is_last_look = is_late or self._pytest.status is not None
             for message in self._reader.read():
-                if message.kind == "done":
+                self._unfinished -= message.kind == "done"
+                if not self._unfinished:
                     return
                 yield from self._answers(message)
-            if has_ended:
-                break
             time.sleep(_POLL_SECONDS)
-        self.is_lost = True
 
     def _answers(self, message: Message) -> Iterator[dict[str, Any]]:
         if message.kind == "source":
             self.texts[message.fields["path"]] = message.payload.decode()
-        elif message.kind == "answer":
+        elif message.kind == "answer" and self._unfinished == 1:
             yield msgspec.json.decode(message.payload)
 
     def _send(self, command: dict[str, Any]) -> None:

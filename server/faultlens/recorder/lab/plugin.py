@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from threading import active_count
-from time import monotonic, sleep
+from time import monotonic, sleep, time
 from typing import Any
 
 import pytest
@@ -76,7 +76,7 @@ class _Lab:
                     sleep(_IDLE_SECONDS)
                     continue
                 command, line = json.loads(line), b""
-                deadline = monotonic() + command["seconds"]
+                deadline = monotonic() + command["until"] - time()
                 self._reruns.collect(command.get("tests", ()))
                 on_probe(None)
                 # A fork has only one thread, and the others may be holding locks.
@@ -120,7 +120,7 @@ class _Lab:
     def _each(self, command: dict[str, Any], work: Any, deadline: float) -> Iterator[Answer]:
         """These run unguarded, as the suite did, and so one at a time."""
         names = [name for name in command["tests"] if name in self._reruns.items]
-        jobs = (Job(partial(work, name), command["seconds"], label=name) for name in names)
+        jobs = (Job(partial(work, name), deadline - monotonic(), label=name) for name in names)
         for job, answer in self._workers.run(jobs, 1, deadline):
             if "ending" in answer:
                 yield {"test": job.label, **answer}
