@@ -44,7 +44,7 @@ def test_an_edit_is_offered_once_every_test_that_runs_it_passes(tmp_path):
     assert best.span.line == 4
     assert best.edit.replacement == "            return age >= self.__limit"
     assert best.reason == (
-        "With `age > self.__limit` as `age >= self.__limit`, the failing test passes, "
+        "The test passes with `age > self.__limit` as `age >= self.__limit`, "
         "and so do the 4 other tests that run this line"
     )
     assert (tmp_path / "ages.py").read_text() == textwrap.dedent(AGES["ages.py"]).lstrip()

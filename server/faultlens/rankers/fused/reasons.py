@@ -53,9 +53,9 @@ class Reasons:
         if best and best.broke:
             yield describe_trial(best)
         elif not best and (other := next((t for t in trials if t.outcome == "later"), None)):
-            yield f"{_capitalized(other.description)}, the test gets past the failed check"
+            yield f"The test gets past the failed check {other.description}"
         elif not best and (other := next((t for t in trials if t.outcome == "changed"), None)):
-            yield f"{_capitalized(other.description)}, the test fails with another result"
+            yield f"The test fails with another result {other.description}"
         yield from self._holding(statement, _SUPPORTING)
 
     def _holding(self, statement: int, sentences: tuple[tuple[str, str], ...]) -> Iterator[str]:
@@ -66,19 +66,17 @@ class Reasons:
 
 
 def describe_trial(trial: Trial) -> str:
-    start = f"{_capitalized(trial.description)}, the failing test passes"
+    """The outcome comes first, since a lens shows only the start."""
+    start = f"The test passes {trial.description}"
     if trial.broke:
         return f"{start}, but {trial.broke} of {trial.checked} other tests tried then fail"
     if not trial.checked:
         return start
-    which = "the {} other {} this line" if trial.complete else "the {} nearest {} this line"
-    tests, verb = ("test that runs", "does") if trial.checked == 1 else ("tests that run", "do")
-    return f"{start}, and so {verb} {which.format(trial.checked, tests).replace('the 1 ', 'the ')}"
+    which = "other" if trial.complete else "nearest"
+    if trial.checked == 1:
+        return f"{start}, and so does the {which} test that runs this line"
+    return f"{start}, and so do the {trial.checked} {which} tests that run this line"
 
 
 def _merit(trial: Trial) -> tuple[bool, bool, bool, float]:
     return trial.complete, trial.operator == "undo", not trial.broke, harmlessness(trial)
-
-
-def _capitalized(text: str) -> str:
-    return text[:1].upper() + text[1:]
