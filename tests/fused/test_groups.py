@@ -1,3 +1,5 @@
+import pytest
+
 from projects import run, write
 
 FILES = {
@@ -48,7 +50,8 @@ def test_tests_that_share_a_fault_stay_together(tmp_path):
     assert [len(group.tests) for group in report.groups] == [7]
 
 
-def test_focus(tmp_path):
-    report = run(write(tmp_path, FILES), focus=("test_text.py::test_count",))
+@pytest.mark.parametrize("name", ["test_text.py::test_count", "test_count"])
+def test_focus(tmp_path, name):
+    report = run(write(tmp_path, FILES), focus=(name,))
     assert {suspect.function for suspect in report.suspects} == {"count", "clean"}
     assert report.tests.failed == 7

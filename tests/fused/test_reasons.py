@@ -44,6 +44,21 @@ def test_a_suspect_comes_with_values_a_chain_and_a_divergence(tmp_path):
     assert "Run by the failing test and no passing test" in (origin.reason, *origin.details)
 
 
+def test_in_a_loop_the_values_are_from_the_turn_that_went_wrong(tmp_path):
+    source = """
+        def percent(quantity):
+            found = 0
+            for minimum in (5, 12, 48):
+                if quantity > minimum:
+                    found = minimum
+            return found
+    """
+    test = "from tiers import percent\ndef test_dozen(): assert percent(12) == 12"
+    run(write(tmp_path, {"tiers.py": source, "test_tiers.py": test}), budget=60)
+    _, suspect, _ = explain(tmp_path, Settings(), "tiers.py", 4)
+    assert {v.name: v.failing for v in suspect.values} == {"quantity": "12", "minimum": "12"}
+
+
 def test_reasons_hold_no_values(tmp_path):
     report = run(write(tmp_path, PRICES), budget=60)
     said = [text for suspect in report.suspects for text in (suspect.reason, *suspect.details)]

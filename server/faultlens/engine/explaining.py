@@ -1,5 +1,6 @@
 """All that the evidence says about one statement, whichever ranker chose it."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from faultlens.traces.slices import Slices
 _MOST_VALUES = 6
 _MOST_LINKS = 10
 _MOST_TESTS = 50
+_OCCURRENCE = re.compile(r"occurrence (\d+) of (\d+)$")
 
 
 class Explainer:
@@ -46,16 +48,35 @@ class Explainer:
         )
 
     def _value_notes(self, statement: int, slices: Slices) -> tuple[ValueNote, ...]:
-        # Of the statement's runs, the one nearest to the failed check counts.
-        step = _closest(slices, statement)[0]
+        step = self._telling_step(statement, slices)
+        possible: dict[str, list[Value]] = defaultdict(list)
+        for value in self._values_at(slices.deep, statement):
+            if value.first_step <= step <= value.step:
+                possible[_label(value)].append(value)
         failing: dict[str, Value] = {}
-        for value in sorted(self._values_at(slices.deep, statement), key=lambda v: v.step):
-            if value.first_step <= step and getattr(failing.get(_label(value)), "step", -1) < step:
-                failing[_label(value)] = value
+        for label, values in possible.items():
+            # Only a value's first and last steps are known, so those between may be in doubt.
+            certain = [value for value in values if step in (value.first_step, value.step)]
+            if certain or len(values) == 1:
+                failing[label] = (certain or values)[0]
         others = (self._values_at(test.deep, statement) for test in self._nearest if test.deep)
         passing = {_label(value): value.text for value in next(filter(None, others), [])}
         shown = [(n, v) for n, v in failing.items() if v.name not in ("self", "cls")]
         return tuple(ValueNote(n, v.text, passing.get(n)) for n, v in shown[:_MOST_VALUES])
+
+    def _telling_step(self, statement: int, slices: Slices) -> int:
+        """The occurrence at which a flip mends the test, or else the one nearest to the check."""
+        steps, name = np.flatnonzero(slices.deep.steps == statement), self._test_of(slices).name
+        for trial in self._evidence.run.trials:
+            mends = (trial.statement, trial.test, trial.outcome) == (statement, name, "passed")
+            if mends and (found := _OCCURRENCE.search(trial.description)):
+                from_end = int(found[2]) - int(found[1])  # A long test keeps only its end.
+                if from_end < len(steps):
+                    return int(steps[-1 - from_end])
+        return _closest(slices, statement)[0]
+
+    def _test_of(self, slices: Slices) -> TestRun:
+        return next(test for test in self._evidence.failing if test.deep is slices.deep)
 
     def _values_at(self, deep: DeepTrace, statement: int) -> list[Value]:
         if id(deep) not in self._values:
@@ -76,7 +97,9 @@ class Explainer:
             skipped = len(links) - _MOST_LINKS + 1
             resumed = Link(links[-3].span, f"({skipped} steps later) {links[-3].label}")
             links = [*links[: _MOST_LINKS - 4], resumed, *links[-2:]]
-        return (*links, self._link(check, "Fails: "))
+        failure = self._test_of(slices).failure
+        # A doctest's check is not among the statements, so its chain ends with the result.
+        return (*links, self._link(check, "Fails: " if failure and failure.traceback else ""))
 
     def _link(self, statement: int, prefix: str) -> Link:
         text = " ".join(self._program.source(statement)[:400].split())

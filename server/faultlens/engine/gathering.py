@@ -16,7 +16,8 @@ from faultlens.traces.model import Run
 def gather(root: Path, run: Run, settings: Settings) -> tuple[Evidence, list[str]]:
     """The evidence, and notes on the failing tests that it leaves out. It may have none left."""
     failing, notes = [test for test in run.tests if test.verdict == "failed"], []
-    if failing and (focused := [test for test in failing if test.name in settings.focus]):
+    endings = tuple(f"::{name}" for name in settings.focus)  # A name may leave out its file.
+    if focused := [test for test in failing if f"::{test.name}".endswith(endings)]:
         failing = focused
     elif failing:
         if settings.focus:

@@ -1,5 +1,6 @@
 """The engine's side of the lab: the pytest process that reruns tests."""
 
+import os
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ import msgspec
 from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest
 from faultlens.engine.spools import Message, SpoolReader
+from faultlens.recorder.lab import CLEAN_UP_SECONDS
 from faultlens.store.folder import make_folder
 
 _POLL_SECONDS = 0.003
@@ -35,7 +37,8 @@ class Lab:
 
     @staticmethod
     def _folder(stack: ExitStack, parent: Path | None) -> Path:
-        folder = tempfile.TemporaryDirectory(prefix="run-", dir=parent, ignore_cleanup_errors=True)
+        prefix = f"run-{os.getpid()}-"  # So that a later run removes it, if this one is killed.
+        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
         return Path(stack.enter_context(folder))
 
     @property
@@ -66,6 +69,11 @@ class Lab:
                     return
                 yield from self._answers(message)
             time.sleep(_POLL_SECONDS)
+
+    def finish(self, observer: Observer) -> None:
+        """Let a rerun that was cut short, and then the project's conftests, clean up."""
+        if self._commands.tell():  # They load with the first command.
+            list(self.ask("finish", time.monotonic() + CLEAN_UP_SECONDS, observer))
 
     def _answers(self, message: Message) -> Iterator[dict[str, Any]]:
         if message.kind == "source":

@@ -48,6 +48,15 @@ class Refinement:
             yield answer
             self.publish()
 
+    def rerun(
+        self, action: str, deadline: float, names: list[str], **fields: Any
+    ) -> Iterator[dict[str, Any]]:
+        """For unguarded reruns. A test that would have to be cut short is not started."""
+        left = deadline - time.monotonic()
+        slow = {test.name for test in self.run.tests if test.seconds > left}
+        if tests := [name for name in names if name not in slow]:
+            yield from self.ask(action, deadline, tests=tests, **fields)
+
     def groups(self) -> list[Evidence]:
         return grouped(gather(self.root, self.run, self.settings)[0])
 

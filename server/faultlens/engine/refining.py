@@ -16,7 +16,7 @@ from faultlens.engine.settings import Settings
 from faultlens.engine.trying import try_changes
 from faultlens.program.model import Program
 from faultlens.rankers.evidence import Evidence
-from faultlens.traces.model import Run, TestRun
+from faultlens.traces.model import Failure, Run, TestRun
 
 _MOST_RERUNS = 24
 _MOST_DEEP = 3
@@ -50,12 +50,14 @@ class Refiner:
                 _deepen(work, evidence, describer, work.after(_SHARE_FOR_DEPTH / len(groups)))
         for number, evidence in enumerate(groups := _confirmed_groups(work)):
             try_changes(work, evidence, work.after(1 / (len(groups) - number)))
+        failure = self._lab.failure
+        self._lab.finish(observer)
 
         if any(self._lab.texts.get(f.path, f.text) != f.text for f in work.run.program.files):
             work.run = run
             work.note("A file changed during the run, so the reruns were not used.")
-        elif self._lab.failure is not None:
-            work.note(f"The failing tests could not be rerun: {self._lab.failure}")
+        elif failure is not None:
+            work.note(f"The failing tests could not be rerun: {failure}")
         elif wanted and not work.reruns and not any(test.flaky for test in work.run.tests):
             work.note("No failing test could be rerun on its own within the budget.")
         return work.run
@@ -70,13 +72,14 @@ def _rerun_failures(work: Refinement) -> list[str]:
     groups = [sorted(filter(_can_rerun, group.failing), key=_cost) for group in work.groups()]
     turns = sorted((turn, test.name) for tests in groups for turn, test in enumerate(tests))
     enough = None
+    failures = {test.name: test.failure for tests in groups for test in tests if test.failure}
     for turn, name in turns[:_MOST_RERUNS]:
         if turn and work.reruns and enough and time.monotonic() > enough:
             break
-        for answer in work.ask("rerun", work.deadline, tests=[name]):
+        for answer in work.rerun("rerun", work.deadline, [name]):
             if not answer["ending"][0]:
                 work.change_test(name, flaky=True)
-            elif answer["ending"][0] != "Skipped":
+            elif _is_like(answer["ending"][0], failures[name]):
                 work.reruns[name] = answer
         enough = enough or work.after(_SHARE_FOR_RERUNS)
     return [name for _, name in turns]
@@ -102,7 +105,7 @@ def _deepen(work: Refinement, evidence: Evidence, describer: Describer, deadline
         (failing[1:], 2 * _FAILING_STEPS, (time.monotonic() + deadline) / 2),
         (passing, _PASSING_STEPS, deadline),
     ):
-        for answer in work.ask("trace", until, tests=names, limit=limit, skip=skip):
+        for answer in work.rerun("trace", until, names, limit=limit, skip=skip):
             # Tracing can change how a test ends, and then the trace tells of another run.
             if answer["steps"] and bool(answer["ending"][0]) == (answer["test"] in failing):
                 _add_depth(work, answer, describer)
@@ -119,6 +122,11 @@ def _add_depth(work: Refinement, answer: dict[str, Any], describer: Describer) -
 
 def _can_rerun(test: TestRun) -> bool:
     return test.failure is not None and test.failure.kind in ("assertion", "exception")
+
+
+def _is_like(exception: str, failure: Failure) -> bool:
+    """Alone, a test may fail for want of another, which says nothing about its usual failure."""
+    return exception != "Skipped" and failure.exception in ("", exception)
 
 
 def _cost(test: TestRun) -> tuple[int, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -131,7 +132,7 @@ class _Editor:
         for name, literal in self._hints.passing:
             description = f"with `{name}` as in a passing run"
             if node is scope and (body := outline.executed(scope)):
-                text = f"{name} = {literal}\n{' ' * body[0].col_offset}{self._text(body[0])}"
+                text = f"{name} = {literal}\n{self._indent(body[0])}{self._text(body[0])}"
                 yield Edit("value", "value", description, body[0], text, variable=name)
             elif "body" not in node._fields:
                 text = f"{self._text(node)}; {name} = {literal}"
@@ -141,7 +142,7 @@ class _Editor:
         if self._hints.earlier is not None:
             first, _, last, _ = outline.header_span(node)
             lines = Stretch(first, 0, last, len(self._lines[last - 1]))
-            text = self._hints.earlier or " " * getattr(node, "col_offset", 0) + "pass"
+            text = self._hints.earlier or self._indent(node) + "pass"
             yield Edit("edit", "undo", "with the latest change to it undone", lines, text)
 
     def statement(self, node: Any) -> Iterator[Edit]:
@@ -167,7 +168,7 @@ class _Editor:
             yield from self._simple(node)
 
     def _simple(self, node: Any) -> Iterator[Edit]:
-        text, indent = self._text(node), " " * node.col_offset
+        text, indent = self._text(node), self._indent(node)
         if isinstance(node, (ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom, ast.Pass)):
             return
         yield Edit("edit", "delete", "without this statement", node, "pass")
@@ -292,6 +293,10 @@ class _Editor:
             yield self._swap("convert", node, form.format(text))
         alike = [n for n, other in self._hints.variables.items() if other == kind and n != text]
         yield from (self._swap("variable", node, name) for name in alike[:4])
+
+    def _indent(self, node: Any) -> str:
+        before = self._lines[node.lineno - 1][: node.col_offset] if hasattr(node, "lineno") else b""
+        return re.sub(rb"[^\t]", b" ", before).decode()
 
     def _operand(self, node: Any, *also_tight: type) -> str:
         tight = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.Constant, *also_tight)

@@ -9,7 +9,8 @@ import gc
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from itertools import count
 from types import CodeType, FunctionType
 from typing import Any
@@ -25,10 +26,21 @@ class InvalidEditError(Exception):
 
 class Patcher:
     def __init__(self) -> None:
-        self._functions: dict[int, list[FunctionType]] = defaultdict(list)
+        self._functions: dict[int, set[FunctionType]] = defaultdict(set)
+        self._find_functions()
+
+    def load(self, modules: list[str]) -> None:
+        """Only a function that exists can be edited. Call this under a guard."""
+        for name in modules:
+            with suppress(BaseException):  # A script may exit.
+                import_module(name)
+        if modules:
+            self._find_functions()
+
+    def _find_functions(self) -> None:
         for found in gc.get_objects():
             if type(found) is FunctionType:
-                self._functions[id(found.__code__)].append(found)
+                self._functions[id(found.__code__)].add(found)
 
     @contextmanager
     def applied(self, file: File, index: int, edit: Edit) -> Iterator[None]:

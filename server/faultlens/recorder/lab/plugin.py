@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
+from pathlib import Path
 from threading import active_count
 from time import monotonic, sleep, time
 from typing import Any
@@ -22,6 +22,7 @@ from .auditing import AuditGuard
 from .confinement import Confinement, escapes
 from .controls import ControlError
 from .reruns import Reruns
+from .summaries import own_fields
 from .syntax import Files
 from .tracer import Tracer, count_steps, on_probe
 from .trials import Trials
@@ -34,12 +35,23 @@ recorder.current.is_lab = True
 on_probe(None)
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    """The suite may still be running, and a conftest may reset what it uses. So wait for work."""
+    early_config.known_args_namespace.cov_source = []  # It would erase the suite's coverage data.
+    while not os.path.getsize(os.path.join(os.environ[SPOOL_VARIABLE], "commands")):
+        sleep(_IDLE_SECONDS)
+    yield
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> None:
     """Turn off whatever the project's own options would start, report or write."""
-    quiet = {"numprocesses": 0, "dist": "no", "xmlpath": None, "htmlpath": None, "log_file": None}
+    quiet = {"numprocesses": 0, "dist": "no", "xmlpath": None, "htmlpath": None, "forked": False}
     quiet |= {"tbstyle": "no", "maxfail": 0, "usepdb": False, "basetemp": None, "reruns": 0}
-    quiet |= {"timeout": 0, "lf": False, "stepwise": False, "verbose": 0}
+    quiet |= {"timeout": 0, "lf": False, "stepwise": False, "verbose": 0, "cacheclear": False}
+    # With no log file here, the one in the project's settings would be emptied.
+    quiet |= {"log_file": os.devnull, "report_log": None, "allure_report_dir": None}
     for name, value in quiet.items():
         if hasattr(config.option, name):
             setattr(config.option, name, value)
@@ -47,9 +59,11 @@ def pytest_cmdline_main(config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection(session: pytest.Session) -> None:
-    for name in ("_cov", "cacheprovider", "lfplugin", "nfplugin"):
+    for name in ("cacheprovider", "lfplugin", "nfplugin"):
         if plugin := session.config.pluginmanager.get_plugin(name):
             session.config.pluginmanager.unregister(plugin)
+    if cache := getattr(session.config, "cache", None):
+        cache._cachedir = Path(os.environ["FAULTLENS_SCRATCH"], "cache")
     sys.settrace(None)
     # Programs that the tests start here are not part of any recording.
     folder = os.environ.pop(SPOOL_VARIABLE)
@@ -60,7 +74,9 @@ def pytest_collection(session: pytest.Session) -> None:
 class _Lab:
     def __init__(self, session: pytest.Session, folder: str) -> None:
         self._state = recorder.current
-        self._folder = folder
+        self._folder, self._session = folder, session
+        # For each test, the files that only load once it runs: their paths, names and modules.
+        self._late: dict[str, list[tuple[str, str, str]]] = {}
         self._files = Files(self._state.sources)
         self._workers = Workers(os.environ["FAULTLENS_SCRATCH"])
         self._reruns = Reruns(session, self._state.scope)
@@ -77,7 +93,8 @@ class _Lab:
                     continue
                 command, line = json.loads(line), b""
                 deadline = monotonic() + command["until"] - time()
-                self._reruns.collect(command.get("tests", ()))
+                if "silent" in command or monotonic() < deadline:
+                    self._reruns.collect(command.get("tests", ()))
                 on_probe(None)
                 # A fork has only one thread, and the others may be holding locks.
                 self._workers.can_fork &= active_count() == 1
@@ -87,29 +104,32 @@ class _Lab:
                     self._state.spool.send("done")
 
     def load(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
-        """Import and parse once what every fork would otherwise do for itself."""
-        known = {source.path for source in self._state.sources.known.values()}
-        for path in command["paths"]:
-            if path not in known and (name := self._module_name(path)):
-                with suppress(Exception):
-                    import_module(name)
-            self._files.at_path(path)
+        """Compile and parse once what every fork would otherwise do for itself.
+
+        Nothing is imported: outside its test, a module would miss the settings that fixtures make.
+        """
         for name in command["tests"]:
+            for path, filename, _ in self._late.get(name, ()):
+                if path in command["paths"]:
+                    self._state.sources.probed(filename)
             if item := self._reruns.items.get(name):
                 self._files.named(str(item.path))
+        for path in command["paths"]:
+            self._files.at_path(path)
         return iter(())
 
-    def _module_name(self, path: str) -> str | None:
-        """The name of a module that can be imported from a package that is loaded already."""
-        folder, _, stem = path.removesuffix(".py").rpartition("/")
-        for name, module in list(sys.modules.items()):
-            filename = getattr(module, "__dict__", {}).get("__file__")
-            if (
-                isinstance(filename, str)
-                and self._state.scope.relative(filename) == f"{folder}/__init__.py"
-            ):
-                return None if stem.startswith("__") else f"{name}.{stem}"
-        return None
+    def finish(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
+        """Conftests undo what they set up. Other plugins would overwrite the suite's reports."""
+        config = self._session.config
+        manager = config.pluginmanager
+        others = [p for name, p in manager.list_name_plugin() if not name.endswith("conftest.py")]
+        for hook, arguments in (
+            ("pytest_sessionfinish", {"session": self._session, "exitstatus": 1}),
+            ("pytest_unconfigure", {"config": config}),
+        ):
+            with suppress(Exception):
+                manager.subset_hook_caller(hook, others)(**arguments)
+        return iter(())
 
     def rerun(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
         return self._each(command, self._counted, deadline)
@@ -123,15 +143,25 @@ class _Lab:
         jobs = (Job(partial(work, name), deadline - monotonic(), label=name) for name in names)
         for job, answer in self._workers.run(jobs, 1, deadline):
             if "ending" in answer:
+                self._late.setdefault(job.label, answer.pop("late", []))
                 yield {"test": job.label, **answer}
 
     def _counted(self, name: str, scratch: str) -> Iterator[Answer]:
         probes: list[Probe] = []
+        loaded = set(sys.modules)
         on_probe(probes.append)
         self._reruns.on_end = partial(on_probe, None)
         ending = self._reruns.run(name, scratch)
         times = self._by_path(count_steps(probes))
-        yield {"ending": ending, "probes": len(probes), "times": times}
+        late = [
+            (source.path, filename, module_name)
+            for module_name, module in list(sys.modules.items())
+            if module_name not in loaded
+            and isinstance(filename := own_fields(module).get("__file__"), str)
+            and (source := self._state.sources.known.get(filename))
+            and source.code
+        ]
+        yield {"ending": ending, "probes": len(probes), "times": times, "late": late}
 
     def _by_path(self, times: dict[int, int]) -> list[tuple[str, int, int]]:
         return [
@@ -155,8 +185,7 @@ class _Lab:
 
     def trials(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
         try:
-            self._guard(command["unconfined"], deadline)
-            yield from Trials(self._reruns, self._workers, self._files, command).run(deadline)
+            yield from self._guarded_trials(command, deadline).run(deadline)
         except ControlError as error:
             yield {"refused": f"No trials for {command['test']}: it cannot run confined ({error})."}
         except OSError as error:
@@ -164,14 +193,18 @@ class _Lab:
 
     def verify(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
         with suppress(OSError):
-            self._guard(command["unconfined"], deadline)
-            yield from Trials(self._reruns, self._workers, self._files, command).verify(deadline)
+            yield from self._guarded_trials(command, deadline).verify(deadline)
+
+    def _guarded_trials(self, command: dict[str, Any], deadline: float) -> Trials:
+        self._guard(command["unconfined"], deadline)
+        late = [module for _, _, module in self._late.get(command["test"], ())]
+        return Trials(self._reruns, self._workers, self._files, command, late)
 
     def _guard(self, may_be_unconfined: bool, deadline: float) -> None:
         if isinstance(self._workers.guard, AuditGuard):
             return
         try:
-            self._workers.guard = None
+            self._workers.guard, self._workers.warm_up = None, lambda: None
             confinement = Confinement()
             confinement.check_memory()
             if not self._workers.can_fork:

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from traceback import walk_tb
+from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import Any, Callable, NamedTuple
 
 import pytest
 
+from ..failures import printable
 from ..scope import Scope, is_test_code
+from ..wire import STOP_SIGNAL
 from .tracer import Tracer
+from .workers import OvertimeError
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
 _MAX_TEXT = 3000
 _SIDES = (("first", "second"), ("member", "container"))  # As unittest names them.
+_UNITTEST_FIXTURES = ("_callSetUp", "_callTearDown", "doCleanups")
 
 
 class Ending(NamedTuple):
@@ -49,9 +55,14 @@ class Reruns:
         self.items: dict[str, pytest.Item] = {}
         self._session, self._scope = session, scope
         self._collected: set[str] = set()
+        self._folders: dict[Path, Any] = {}
         self._has_failed = self._was_skipped = False
         self._compared: tuple[Any, ...] = ()
         self._scratch = ""
+        self._doctest_globals: dict[str, dict[str, Any]] = {}
+        self._is_stopped = False
+        with suppress(AttributeError):  # On Windows.
+            signal.signal(getattr(signal, STOP_SIGNAL), self._stop)
 
     def collect(self, names: Iterable[str]) -> None:
         paths = dict.fromkeys(name.partition("::")[0] for name in names)
@@ -70,22 +81,32 @@ class Reruns:
         if scratch != self._scratch:
             self._scratch = scratch
             self._move_temporary_folders(scratch)
+        if examples := getattr(item, "dtest", None):  # A doctest empties its globals as it ends.
+            examples.globs = dict(self._doctest_globals.setdefault(name, examples.globs))
         item.ihook.pytest_runtest_protocol(item=item, nextitem=self.items.get(following or ""))
         if not self._has_failed:
             return Ending("Skipped" if self._was_skipped else "")
         if self.error is None:
             return Ending("Failed")
-        frames = list(walk_tb(self.error.__traceback__))
+        if examples and (first := _first_example(self.error)):
+            if hasattr(first, "got"):
+                sides = self._text(first.got, str), self._text(first.example.want, str)
+                return Ending("AssertionError", (first.example.lineno,), "", sides[0], sides)
+            self.error = first.exc_info[1]
+        return self._ending(self.error)
+
+    def _ending(self, error: BaseException) -> Ending:
+        frames = list(walk_tb(error.__traceback__))
         paths = [self._scope.relative(frame.f_code.co_filename) for frame, _ in frames]
         own = [(frame, line, path) for (frame, line), path in zip(frames, paths) if path]
         in_unittest = (f.f_locals for f, _ in frames if f.f_globals.get("__unittest"))
         sides = [(v[a], v[b]) for v in in_unittest for a, b in _SIDES if a in v and b in v]
-        is_check = isinstance(self.error, AssertionError)
+        is_check = isinstance(error, AssertionError)
         return Ending(
-            type(self.error).__name__,
+            type(error).__name__,
             tuple(line for _, line, path in own if is_test_code(path)),
             own[-1][0].f_code.co_name if own else "",
-            self._text(self.error, str),
+            self._text(error, str),
             tuple(self._text(s, repr) for s in (sides or [self._compared])[0]) if is_check else (),
         )
 
@@ -100,10 +121,26 @@ class Reruns:
             text = form(value)[:_MAX_TEXT]
         except Exception as error:
             text = type(error).__name__
-        text = text.encode("utf-8", "backslashreplace").decode()
-        return re.sub(
-            rf"{os.path.basename(self._scratch)}(/pytest/\w+)?", "", _ADDRESS.sub("0x", text)
-        )
+        text = _ADDRESS.sub("0x", printable(text))
+        return re.sub(rf"{os.path.basename(self._scratch)}(/pytest/\w+)?", "", text)
+
+    def _stop(self, _signal: int, frame: FrameType | None) -> None:
+        """Fail the test, but let its set-up and clean-up finish."""
+        self._is_stopped = True
+        running = {caller.f_code.co_name for caller, _ in walk_stack(frame)}
+        if "runtest" in running and running.isdisjoint(_UNITTEST_FIXTURES):
+            raise OvertimeError
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
+        if self._is_stopped:
+            raise OvertimeError
+
+    @pytest.hookimpl(hookwrapper=True, optionalhook=True)
+    def pytest_collect_directory(self, path: Path) -> Generator[None, Any, None]:
+        """A conftest's fixtures belong to its folder's first node, so each collection shares it."""
+        outcome = yield
+        outcome.force_result(self._folders.setdefault(path, outcome.get_result()))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_assertrepr_compare(self, left: Any, right: Any) -> Generator[None, Any, None]:
@@ -122,6 +159,9 @@ class Reruns:
             self.error = call.excinfo.value if call.excinfo else None
             self.on_end()  # After a subtest fails, the test goes on.
 
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._has_failed |= report.failed  # A plugin may have run the test in another process.
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self) -> None:
         self.on_end()
@@ -134,3 +174,9 @@ class Reruns:
         yield
         if tracer:
             tracer.paused = False
+
+
+def _first_example(error: BaseException) -> Any:
+    """How a doctest's first failing example ended; None if something else failed."""
+    first = getattr(error, "failures", [error])[0]
+    return first if hasattr(first, "example") else None

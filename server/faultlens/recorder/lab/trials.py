@@ -51,11 +51,14 @@ class _Trial(NamedTuple):
 
 class Trials:
     def __init__(
-        self, reruns: Reruns, workers: Workers, files: Files, plan: dict[str, Any]
+        self, reruns: Reruns, workers: Workers, files: Files, plan: dict[str, Any], late: list[str]
     ) -> None:
+        """`late` names the modules that the test imports as it runs."""
         self._reruns, self._workers, self._files, self._plan = reruns, workers, files, plan
         self._test: str = plan["test"]
         self._patcher = Patcher()
+        workers.warm_up = partial(self._patcher.load, late)
+        self._broken: set[str] = set()  # The tests that this fork's hopeful edits seem to break.
         self._controls = Controls(reruns, self._test)
         self._waiting: deque[_Trial] = deque()
         self._alone: deque[_Trial] = deque()
@@ -128,14 +131,16 @@ class Trials:
                 yield {**_describe(trial), "test": self._test, **result}
 
     def _batch(self, batch: list[_Trial], scratch: str) -> Iterator[Answer]:
-        start, tried = process_time(), 0
+        start, tried, self._broken = process_time(), 0, set()
         for tried, trial in enumerate(batch, 1):
             yield {str(tried - 1): self._trial(trial, scratch)}
             if tried >= 4 and process_time() - start > 2 * _BATCH_SECONDS:
                 break
         if len(batch) > 1:
             control = self._controls.outcome(self._limited(self._test, scratch))
-            yield {"tried": tried, "is_clean": control == "same"}
+            # Some tests cannot pass twice in one process, whatever the edit.
+            broken = (self._limited(name, scratch).exception for name in sorted(self._broken))
+            yield {"tried": tried, "is_clean": control == "same" and not any(broken)}
 
     def _trial(self, trial: _Trial, scratch: str) -> Answer | None:
         try:
@@ -160,7 +165,10 @@ class Trials:
         checked, broke, start = 0, 0, process_time()
         for name in [name for name in trial.neighbours if name in usable][: effort.tests]:
             checked += 1
-            broke += bool(self._limited(name, scratch).exception)
+            if self._limited(name, scratch).exception:
+                broke += 1
+                if outcome == "passed":
+                    self._broken.add(name)
             if broke >= effort.breaks or process_time() - start > effort.seconds:
                 break
         return {"checked": checked, "broke": broke, "still_failing": still_failing}

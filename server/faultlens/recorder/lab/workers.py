@@ -17,6 +17,8 @@ from time import monotonic
 from types import FrameType
 from typing import Any, Callable, NamedTuple
 
+from ..wire import STOP_SIGNAL
+from . import CLEAN_UP_SECONDS
 from .auditing import AuditGuard
 from .confinement import Confinement
 
@@ -24,6 +26,7 @@ Answer = dict[str, Any]
 # macOS's system libraries do not survive a fork.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 _MAX_ANSWER_BYTES = 64 << 20
+_END = b"\n\n"  # A process that a test leaves behind may hold the pipe open.
 _TEST_PHASES = ("runtest", "pytest_fixture_setup", "finish")
 
 
@@ -47,6 +50,7 @@ class _Child(NamedTuple):
 class Workers:
     def __init__(self, folder: str) -> None:
         self.guard: Confinement | AuditGuard | None = None
+        self.warm_up: Callable[[], None] = lambda: None  # Before each guarded job, under the guard.
         self.can_fork = CAN_FORK
         self._folder = folder
 
@@ -73,11 +77,12 @@ class Workers:
                     chunk = os.read(pipe, 1 << 20) if pipe in ready else None
                     child.output.extend(chunk or b"")
                     is_over = monotonic() > child.deadline or len(child.output) > _MAX_ANSWER_BYTES
-                    if chunk == b"" or is_over:
-                        yield child.job, self._end(pipe, running.pop(pipe))
+                    is_done = chunk == b"" or child.output.endswith(_END)
+                    if is_done or is_over:
+                        yield child.job, self._end(pipe, running.pop(pipe), is_done)
         finally:
             for pipe, child in running.items():
-                self._end(pipe, child)
+                self._end(pipe, child, False)
             gc.unfreeze()
 
     def _fork(self, job: Job) -> tuple[int, _Child]:
@@ -94,7 +99,7 @@ class Workers:
                     data = memoryview(f"{encode(part)}\n".encode())
                     while data:
                         data = data[write(writing, data) :]
-                os.close(writing)  # The lab need not wait for this process's memory to be freed.
+                write(writing, _END)  # The lab need not wait for this process's memory to be freed.
             finally:
                 leave(0)
         os.close(writing)
@@ -111,14 +116,17 @@ class Workers:
             self.guard.scratch = scratch
         else:
             raise PermissionError("edited code never runs unguarded")
+        self.warm_up()
 
-    def _end(self, pipe: int, child: _Child) -> Answer:
+    def _end(self, pipe: int, child: _Child, is_done: bool) -> Answer:
+        if not is_done and not child.job.is_guarded:
+            _let_clean_up(pipe, child.pid)
         os.kill(child.pid, signal.SIGKILL)
         os.waitpid(child.pid, 0)
         os.close(pipe)
         shutil.rmtree(child.scratch, ignore_errors=True)
         answer: Answer = {}
-        for line in child.output.split(b"\n")[:-1]:
+        for line in filter(None, child.output.split(b"\n")[:-1]):
             try:
                 answer.update(json.loads(line))
             except (ValueError, TypeError):
@@ -127,6 +135,7 @@ class Workers:
 
     def _run_here(self, job: Job) -> Answer:
         scratch, usual = tempfile.mkdtemp(dir=self._folder), tempfile.tempdir
+        variable = os.environ.get("TMPDIR")
         answer: Answer = {}
         try:
             assert not isinstance(self.guard, Confinement), "confinement cannot be undone"
@@ -138,12 +147,23 @@ class Workers:
                 self.guard.scratch = None
             tempfile.tempdir = usual
             os.environ.pop("TMPDIR", None)
+            if variable is not None:
+                os.environ["TMPDIR"] = variable
             shutil.rmtree(scratch, ignore_errors=True)
         return answer
 
 
+def _let_clean_up(pipe: int, pid: int) -> None:
+    """An unguarded test has real effects, which its fixtures must get the chance to undo."""
+    os.kill(pid, getattr(signal, STOP_SIGNAL))
+    until = monotonic() + CLEAN_UP_SECONDS
+    while (left := until - monotonic()) > 0 and select.select([pipe], [], [], left)[0]:
+        if os.read(pipe, 1 << 20)[-2:] in (b"", _END):
+            break
+
+
 class OvertimeError(BaseException):
-    """Raised inside a test that an edit has sent into a loop."""
+    """Raised inside a test that an edit has sent into a loop, or that outlasts the budget."""
 
 
 @contextmanager
