@@ -186,12 +186,10 @@ def extremes(suites):
 def main():
     parts = ("cold", "early", "hot", "wide", "fauxpy")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(parts)} (default: the first three)"
-    )
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)} (default: the first two)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the projects here")
     args = parser.parse_args()
-    chosen = args.parts or parts[:3]
+    chosen = args.parts or parts[:2]
     if unknown := set(chosen) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:

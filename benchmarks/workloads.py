@@ -16,7 +16,12 @@ LARGE = {
         ("networkx/algorithms/centrality/degree_alg.py", "(len(G) - 1.0)", "len(G)"),
     ),
     "sympy==1.14.0": (
-        ["sympy/logic", "sympy/ntheory/tests/test_digits.py", "sympy/sets/tests/test_sets.py"],
+        [
+            "sympy/logic",
+            "sympy/ntheory/tests/test_digits.py",
+            "sympy/sets/tests/test_sets.py",
+            "-mnot slow",
+        ],
         ["mpmath==1.3.0", "hypothesis"],
         (
             "sympy/ntheory/digits.py",
