@@ -114,4 +114,4 @@ def test_a_long_run_can_be_stopped_and_keeps_ranks_still(open_vscode, tmp_path):
     assert vscode.suspects() == early
     vscode.screenshot("held")
     vscode.page.keyboard.press("Control+End")
-    vscode.until(lambda: vscode.suspects()[0] == FAULT)
+    vscode.until(lambda: vscode.suspects()[:1] == [FAULT])

@@ -102,8 +102,11 @@ class VSCode:
 
     def suspects(self):
         """The file and line of each suspect in the view, from the top."""
-        rows = self.rows.filter(has=self.page.locator('[class*="codicon-circle"]')).evaluate_all(
-            "rows => rows.map(row => [+row.dataset.index, row.ariaLabel])"
+        # In one step, since the view may be redrawn between two.
+        rows = self.page.evaluate(
+            """[...document.querySelectorAll(".sidebar .monaco-list-row")]
+                .filter(row => row.querySelector('[class*="codicon-circle"]'))
+                .map(row => [+row.dataset.index, row.querySelector(".label-name").textContent])"""
         )
         found = (re.search(r"(\w+\.\w+):(\d+)", text) for _, text in sorted(rows))
         return [(match[1], int(match[2])) for match in found]
