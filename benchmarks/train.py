@@ -16,7 +16,8 @@ from faultlens.evaluation.training import LEVELS, example, train
 from faultlens.rankers import fused
 
 CUTOFFS = (1, 3, 5, 10)
-LEVEL_NAMES = ("With trials", "Without trials", "Budget 0", "Coverage alone")
+ALL_GROUPS = LEVELS["With trials"]
+EXTRA_WEIGHT = 0.5
 # Their misses were never read while the signals were designed.
 UNREAD = ("arrow", "marshmallow", "prettytable", "pycparser", "python-dotenv")
 
@@ -55,22 +56,24 @@ def main():
     )
     args = parser.parse_args()
     real, *others = ([example(case) for case in load_cases(folder)] for folder in args.folders)
-    extra = [each for examples in others for each in examples]
+    extra = [each._replace(weight=EXTRA_WEIGHT) for examples in others for each in examples]
     save(Path(fused.__file__).with_name("model.json"), train([*real, *extra]))
     args.models.mkdir(parents=True, exist_ok=True)
-    models = left_out(real, extra, LEVELS)
+    models = left_out(real, extra, ())
     for project, model in models.items():
         save(args.models / f"{project}.json", model)
 
     print("| Evidence | Bugs | Top 1 | Top 3 | Top 5 | Top 10 |\n|---|---|---|---|---|---|")
-    for level, name in enumerate(LEVEL_NAMES):
+    for level, name in enumerate(LEVELS):
         row(name, outcomes(real, models, level))
     best = outcomes(real, models, 0)
     row("Unread projects", [o for o, e in zip(best, real, strict=True) if e.project in UNREAD])
+    if extra:
+        row("The training-only faults", outcomes(extra, models, 0))
     if args.ablate:
-        row("Trained on the real bugs alone", outcomes(real, left_out(real, [], LEVELS[:1]), 0))
-    for group in LEVELS[0] if args.ablate else ():
-        rest = [other for other in LEVELS[0] if other != group]
+        row("Trained on the real bugs alone", outcomes(real, left_out(real, [], [ALL_GROUPS]), 0))
+    for group in ALL_GROUPS if args.ablate else ():
+        rest = [other for other in ALL_GROUPS if other != group]
         row(f"Without {group}", outcomes(real, left_out(real, extra, [rest]), 0))
 
     print(

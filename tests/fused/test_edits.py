@@ -52,3 +52,12 @@ def test_without_an_earlier_run_the_git_diff_counts(tmp_path, line_end):
         subprocess.run(["git", *command], cwd=tmp_path, check=True, capture_output=True)
     run(write(root, {"shop.py": BAD.replace("\n", line_end).encode()}))
     assert edited_lines(root) == {2, 6}
+
+
+def test_a_second_failure_keeps_the_first_ones_edit(tmp_path):
+    tests = TEST + "\ndef test_none(): assert price(0) == 5"
+    run(write(tmp_path, {"shop.py": GOOD, "test_shop.py": tests}))
+    first = GOOD.replace("// 5", "// 4")
+    run(write(tmp_path, {"shop.py": first}))
+    assert run(write(tmp_path, {"shop.py": first.replace("fee = 5", "fee = 6")})).tests.failed == 2
+    assert edited_lines(tmp_path) == {3, 6}

@@ -10,6 +10,7 @@ from faultlens.program.model import SourceFile
 from faultlens.store.baseline import Baseline, load_baseline, save_baseline
 from faultlens.traces.model import Run
 
+_MOST_STATEMENTS = 30
 _MOST_FILES = 50  # More is a change of branch, which says little about the fault.
 
 
@@ -21,18 +22,25 @@ def with_edits(root: Path, previous: Run | None, run: Run) -> Run:
         {test.name for test in previous.tests if test.verdict == "passed"} if previous else set()
     )
     baseline = load_baseline(root)
-    if previous and failing & passed:
+    holds = bool(baseline.tests & failing)
+    # An older failure keeps its baseline, unless so much has changed since that it says little.
+    if holds and failing & passed and len(_edited(run, baseline)) <= _MOST_STATEMENTS:
+        baseline = Baseline(baseline.texts, baseline.tests | (failing & passed))
+    elif previous and failing & passed:
         texts = {file.path: file.text for file in previous.program.files if not file.is_test}
         baseline = Baseline(texts, frozenset(failing & passed))
-    elif not baseline.tests & failing:
+    elif not holds:
         baseline = Baseline(_committed_texts(root, {file.path for file in run.program.files}))
     save_baseline(root, baseline)
-    edited = (
+    return replace(run, edited=_edited(run, baseline))
+
+
+def _edited(run: Run, baseline: Baseline) -> tuple[int, ...]:
+    return tuple(
         offset + index
         for offset, file, text in _edited_files(run, baseline)
         for index in changed_statements(text, file)
     )
-    return replace(run, edited=tuple(edited))
 
 
 def before_edits(root: Path, run: Run) -> dict[int, str]:

@@ -13,10 +13,16 @@ from faultlens.rankers.fused.groups import EITHER_WAY, GROUPS, measure
 from faultlens.rankers.fused.model import Model, Weights
 from faultlens.rankers.fused.study import Study
 
-_COVERAGE = ("spectrum", "syntax", "traceback", "text")
+_COVERAGE = ("spectrum", "traceback", "text")
 _TRACES = (*_COVERAGE, "order", "bernoulli-graph", "bnpdg")
-_DEPTH = (*_TRACES, "slices", "values")
-LEVELS = ((*_DEPTH, "trials"), _DEPTH, _TRACES, _COVERAGE)
+_DEPTH = (*_TRACES, "syntax", "slices", "values")
+LEVELS = {
+    "With trials": (*_DEPTH, "trials"),
+    "Without trials": _DEPTH,
+    "Budget 0": (*_TRACES, "syntax"),
+    "Traces without syntax": _TRACES,
+    "Coverage alone": _COVERAGE,
+}
 SHRINKAGE = 12.0
 _USUAL_SPREAD, _LEAST_SPREAD = 0.3, 0.05
 
@@ -25,6 +31,7 @@ class Example(NamedTuple):
     project: str
     truth: Truth
     signals: dict[str, dict[str, Floats]]  # By group.
+    weight: float = 1.0
 
     def matrix(self, names: Sequence[str]) -> NDArray[np.float32]:
         found = {name: v for group in self.signals.values() for name, v in group.items()}
@@ -37,8 +44,8 @@ def example(case: Case) -> Example:
     return Example(case.project, case.truth, {group: measure(study, group) for group in GROUPS})
 
 
-def train(examples: Sequence[Example], levels: Sequence[Sequence[str]] = LEVELS) -> Model:
-    return Model(1, tuple(fit(examples, groups, SHRINKAGE) for groups in levels))
+def train(examples: Sequence[Example], levels: Sequence[Sequence[str]] = ()) -> Model:
+    return Model(1, tuple(fit(examples, groups, SHRINKAGE) for groups in levels or LEVELS.values()))
 
 
 def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6.0) -> Weights:
@@ -55,6 +62,7 @@ def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6
     scale = np.sqrt(np.maximum(spread, _LEAST_SPREAD) / _USUAL_SPREAD)
     signals = np.concatenate(matrices) / scale
     is_faulty = np.concatenate([(e.truth.distance == 0)[e.truth.unit] for e in usable])
+    counts = np.array([e.weight for e in usable])
     sizes = [len(matrix) for matrix in matrices]
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
 
@@ -62,8 +70,8 @@ def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6
         scores = (signals @ weights.astype(np.float32)).astype(np.float64)
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
         total, faulty = np.add.reduceat(odds, starts), np.add.reduceat(odds * is_faulty, starts)
-        errors = odds / total[owner] - odds * is_faulty / faulty[owner]
-        value = np.log(total / faulty).sum() + shrinkage * weights @ weights / 2
+        errors = odds * ((counts / total)[owner] - is_faulty * (counts / faulty)[owner])
+        value = counts @ np.log(total / faulty) + shrinkage * weights @ weights / 2
         return float(value), errors.astype(np.float32) @ signals + shrinkage * weights
 
     one_way = set(GROUPS) - EITHER_WAY

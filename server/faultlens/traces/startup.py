@@ -47,7 +47,8 @@ class StartupCredit:
         credited = self._startup[np.unpackbits(bits, bitorder="little").nonzero()[0]]
         both = np.concatenate([covered, credited])
         both.sort(kind="stable")
-        return both[np.concatenate([[True], both[1:] != both[:-1]])]
+        extended: Ints = both[np.diff(both, prepend=-1) > 0]
+        return extended
 
 
 def _makers(program: Program, startup: Trace) -> dict[str, int]:

@@ -8,9 +8,7 @@ from faultlens.rankers.parameters import Mixture, TermWeights
 
 
 def graph_model(study: Study) -> Signals:
-    ranks = log_rank(
-        bernoulli_graph.score(count_fragments(study.evidence), Mixture())
-    )
+    ranks = log_rank(bernoulli_graph.score(count_fragments(study.evidence), Mixture()))
     return {
         "graph model's rank": ranks,
         "graph model's rank after": study.after(ranks - ranks.min()),

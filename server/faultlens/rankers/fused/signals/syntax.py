@@ -18,6 +18,8 @@ _TOKEN = re.compile(r"\w+|\S")
 def syntax(study: Study) -> Signals:
     statements, program = study.statements, study.program
     kinds = np.array([statement.kind for statement in statements])
+    if (kinds == "other").all():  # Most importers know only lines.
+        return {}
     is_body = np.array([program.function(s).kind != "function" for s in study.ids])
     tokens = study.each(lambda i: len(_TOKEN.findall(study.sources[i][:2000])))
     repeats = Counter(source.strip() for source in study.sources)
