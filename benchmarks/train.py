@@ -76,9 +76,7 @@ def main():
         rest = [other for other in ALL_GROUPS if other != group]
         row(f"Without {group}", outcomes(real, left_out(real, extra, [rest]), 0))
 
-    print(
-        "\n| Top probability | Bugs | Mean | First is a fault | In the top 5 |\n|---|---|---|---|---|"
-    )
+    print("\n| Top probability | Bugs | Mean | Right at 1 | Right at 5 |\n|---|---|---|---|---|")
     for low, high in ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)):
         band = [outcome for outcome in best if low < outcome.scores.max() <= high]
         means = np.mean([(o.scores.max(), o.success(1), o.success(5)) for o in band], axis=0)

@@ -22,7 +22,7 @@ _TELLING = (
 _SUPPORTING = (
     ("in the data slice", "The failed check depends on a value from here"),
     ("ran only for the check", "Earlier statements of the same test, which went well, skip it"),
-    ("literal in the test", "It holds a string that the failing test holds too"),
+    ("literal in the test", "It holds a string that is also in the failing test or its message"),
 )
 
 

@@ -1,4 +1,4 @@
-"""The verdicts of the two papers' models, untuned, so that they mean what they meant in training."""
+"""The two papers' models, untuned, so that they mean what they meant in training."""
 
 from faultlens.rankers.bnpdg.improved import improved_terms
 from faultlens.rankers.fused.study import Signals, Study, log_rank
