@@ -3,12 +3,15 @@
 import ast
 import asyncio
 import contextlib
+import json
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest_lsp
 from lsprotocol import types
+from pygls.protocol import JsonRPCNotification
 from pygls.uris import to_fs_path
 
 
@@ -33,10 +36,18 @@ async def until(condition, seconds=60):
     return result
 
 
+def _notification(message, _type):
+    """pygls would define a class for every object in it, which takes longer than a reply does."""
+    text = json.dumps(message["params"])
+    params = json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
+    return JsonRPCNotification(message["method"], message["jsonrpc"], params)
+
+
 class Editor:
     def __init__(self, root, settings):
         self.root = root
         self.client = pytest_lsp.make_test_lsp_client()
+        self.client.protocol._converter.register_structure_hook(JsonRPCNotification, _notification)
         self.settings = {"python": sys.executable, "budget": 0, "ranker": "ochiai"} | settings
         self.client.set_configuration(self.settings, section="faultlens")
         self.states, self.told = [], []
