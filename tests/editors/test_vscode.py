@@ -36,7 +36,7 @@ def test_a_first_time_user_finds_and_fixes_the_bug(open_vscode, tmp_path):
     vscode.screenshot("setting-up")
     expect(vscode.status).to_contain_text("Find the bug", timeout=INSTALL_MILLISECONDS)
     vscode.page.locator(".sidebar").get_by_role("button", name="Find the Bug", exact=True).click()
-    expect(vscode.status).to_contain_text("5 suspects")
+    vscode.wait_for_ranking()
     assert FAULT in vscode.suspects()
     expect(vscode.row("test_a_dozen_gets_ten_percent_off")).to_be_visible()
 
@@ -55,8 +55,9 @@ def test_stepping_ranking_dismissing_and_editing(open_vscode, tmp_path):
     vscode = open_vscode(shop)
     page = vscode.page
     vscode.command("Faultlens: Run Tests and Find the Bug")
-    expect(vscode.status).to_contain_text("5 suspects")
-    suspects = vscode.until(vscode.suspects)
+    vscode.wait_for_ranking()
+    suspects = vscode.suspects()
+    assert len(suspects) == 5
 
     for place in suspects:
         page.keyboard.press("Alt+F9")

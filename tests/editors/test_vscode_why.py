@@ -42,7 +42,7 @@ PROJECT = {
 
 def run_and_go_to_the_fault(vscode):
     vscode.command("Faultlens: Run Tests and Find the Bug")
-    expect(vscode.status).to_contain_text("suspects")
+    vscode.wait_for_ranking()
     vscode.row("prices.py:2").click()
     vscode.expect_cursor("prices.py", 2)
 

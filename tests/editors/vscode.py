@@ -111,6 +111,11 @@ class VSCode:
         found = (re.search(r"(\w+\.\w+):(\d+)", text) for _, text in sorted(rows))
         return [(match[1], int(match[2])) for match in found]
 
+    def wait_for_ranking(self):
+        """The view is redrawn a moment after the status bar, and may still hold early results."""
+        expect(self.status).to_contain_text("suspects")
+        expect(self.row("Ranked by")).to_be_visible()
+
     def choose_ranker(self, name):
         self.command("Faultlens: Choose Ranker")
         expect(self.page.locator(".quick-input-title")).to_have_text("Rank with")
