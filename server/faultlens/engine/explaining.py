@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from faultlens.engine.report import Edit, Link, Suspect, ValueNote
 from faultlens.engine.spans import span_of
+from faultlens.program.model import Floats, Ints
 from faultlens.rankers.evidence import Evidence, Scores
 from faultlens.rankers.fused.reasons import describe_trial
 from faultlens.rankers.fused.study import Study
@@ -19,6 +21,15 @@ _MOST_VALUES = 6
 _MOST_LINKS = 10
 _MOST_TESTS = 50
 _OCCURRENCE = re.compile(r"occurrence (\d+) of (\d+)$")
+
+
+class _Divergences(NamedTuple):
+    """Where one failing test leaves the nearest passing one."""
+
+    last_steps: Floats  # For each candidate; -1 if it has none.
+    moments: Ints  # The steps of the branches that differ.
+    steps: Ints
+    outcomes: dict[int, bool]
 
 
 class Explainer:
@@ -70,7 +81,7 @@ class Explainer:
         for trial in self._evidence.run.trials:
             mends = (trial.statement, trial.test, trial.outcome) == (statement, name, "passed")
             if mends and (found := _OCCURRENCE.search(trial.description)):
-                from_end = int(found[2]) - int(found[1])  # A long test keeps only its end.
+                from_end = int(found[2]) - int(found.moments)  # A long test keeps only its end.
                 if from_end < len(steps):
                     return int(steps[-1 - from_end])
         return _closest(slices, statement)[0]
@@ -109,21 +120,26 @@ class Explainer:
 
     def _divergence(self, statement: int) -> Link | None:
         """The last branch before this statement that the nearest passing test took differently."""
-        test = next((t for t in self._study.tests if statement in t.trace.steps), None)
-        if test is None or not self._nearest:
+        position = self._study.position[statement]
+        found = next((each for each in self._divergences if each.last_steps[position] >= 0), None)
+        if found is None or not len(found.moments):
             return None
-        other = self._nearest[0]
-        differing = _taken_only_by(test.trace, other.trace)
-        steps = test.trace.steps
-        until = int(np.flatnonzero(steps == statement)[-1]) + 1
-        found = steps[np.isin(steps, list(differing))]
-        earlier = steps[:until][np.isin(steps[:until], list(differing))]
-        if not len(found):
-            return None
-        branch = int(earlier[-1] if len(earlier) else found[0])
+        last_steps, moments, steps, differing = found
+        before = int(moments.searchsorted(last_steps[position], side="right"))
+        branch, other = int(steps[moments[max(before - 1, 0)]]), self._nearest[0]
         ours, theirs = ("true", "false") if differing[branch] else ("false", "true")
         label = f"This is {ours} in the failing test, and only {theirs} in {other.name}"
         return Link(span_of(self._program, branch), label)
+
+    @cached_property
+    def _divergences(self) -> list[_Divergences]:
+        found = []
+        for trace in (test.trace for test in self._study.tests) if self._nearest else ():
+            outcomes = _taken_only_by(trace, self._nearest[0].trace)
+            last = self._study.highest(trace.steps, np.arange(len(trace.steps)), floor=-1)
+            moments = np.flatnonzero(np.isin(trace.steps, list(outcomes))).astype(np.int32)
+            found.append(_Divergences(last, moments, trace.steps, outcomes))
+        return found
 
     @cached_property
     def _nearest(self) -> list[TestRun]:

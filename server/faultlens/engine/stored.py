@@ -10,7 +10,6 @@ from faultlens.store import imports, inbox, runs
 from faultlens.store.folder import store_path, write_atomically
 from faultlens.traces.model import Run
 
-_RECORDED = ("cache", "run.bin")
 _CLEARED = ("cache", "cleared")  # Whatever is no newer than this file is withdrawn.
 
 
@@ -67,7 +66,10 @@ def _newest_run(root: Path) -> Run | None:
 
 
 def _times(root: Path) -> dict[str, int]:
-    paths = {"recorded": store_path(root, *_RECORDED), "cleared": store_path(root, *_CLEARED)}
+    paths = {
+        "recorded": max(runs.run_paths(root), key=_time),
+        "cleared": store_path(root, *_CLEARED),
+    }
     paths.update((way, imports.run_path(root, way)) for way in imports.WAYS)
     return {name: _time(path) for name, path in paths.items()}
 

@@ -1,6 +1,7 @@
 """What a ranker is given, and what it gives back."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,6 +27,12 @@ class Evidence:
     def of(cls, run: Run, parameters: Parameters | None = None) -> "Evidence":
         failing = tuple(t for t in run.tests if t.verdict == "failed" and not t.flaky)
         return cls(run, failing, parameters or Parameters())
+
+    def with_parameters(self, parameters: Parameters) -> "Evidence":
+        """Unlike `replace`, this keeps what has been worked out so far."""
+        other = copy(self)
+        object.__setattr__(other, "parameters", parameters)
+        return other
 
     @property
     def program(self) -> Program:

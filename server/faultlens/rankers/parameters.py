@@ -42,6 +42,7 @@ class Parameters(Struct, frozen=True, kw_only=True):
     interpolation: Literal["geometric", "linear"] = "geometric"
     bnpdg: Literal["improved", "printed"] = "improved"
     inference: Literal["numpy", "pgmpy"] = "numpy"
+    effort: float = 1.0  # The share of the usual limits on passing runs to learn order from.
 
     bernoulli_graph: Mixture = Mixture(
         weights=(0.88, 0.02, 0.03, 0.04, 0.03),

@@ -56,8 +56,9 @@ def sample_of(evidence: Evidence) -> Sample:
     # The fragments of a class or a file also pass through functions that no failing test ran.
     scope = program.function_of if evidence.parameters.entity == "function" else program.file_of
     wanted = np.isin(scope, scope[evidence.candidates])
-    failing = _within(FAILING_STEPS, evidence, evidence.failing, wanted)
-    passing = _within(PASSING_STEPS, evidence, evidence.passing, wanted)
+    failing = _within(FAILING_STEPS, MOST_TESTS, evidence, evidence.failing, wanted)
+    steps, most = (round(n * evidence.parameters.effort) for n in (PASSING_STEPS, MOST_TESTS))
+    passing = _within(steps, most, evidence, evidence.passing, wanted)
     tests = (*(evidence.failing[i] for i in failing), *(evidence.passing[i] for i in passing))
     coverage = [evidence.failing_coverage[i] for i in failing]
     coverage += [evidence.passing_coverage[i] for i in passing]
@@ -75,15 +76,17 @@ def require_order(evidence: Evidence, ranker: str) -> None:
         )
 
 
-def _within(budget: int, evidence: Evidence, tests: tuple[TestRun, ...], wanted: Mask) -> list[int]:
+def _within(
+    budget: int, most: int, evidence: Evidence, tests: tuple[TestRun, ...], wanted: Mask
+) -> list[int]:
     """The tests whose steps fit, those first that run what few others do."""
-    if len(tests) <= MOST_TESTS and sum(len(test.trace.steps) for test in tests) <= budget:
+    if len(tests) <= most and sum(len(test.trace.steps) for test in tests) <= budget:
         return list(range(len(tests)))
     rarity = np.zeros(len(evidence.program))
     rarity[evidence.candidates] = 1 / (1 + evidence.passed_by[evidence.candidates])
     worth = np.array([rarity.take(test.trace.covered).sum() for test in tests])
     chosen = []
-    for index in np.argsort(-worth, kind="stable")[:MOST_TESTS].tolist():
+    for index in np.argsort(-worth, kind="stable")[:most].tolist():
         if budget <= 0:
             break
         budget -= int(np.count_nonzero(wanted.take(tests[index].trace.steps)))

@@ -54,6 +54,10 @@ def clear_early_run(root: Path) -> None:
         store_path(root, *_EARLY).unlink()
 
 
+def run_paths(root: Path) -> list[Path]:
+    return [store_path(root, *parts) for parts in (_RUN, _EARLY)]
+
+
 def run_stamp(root: Path) -> object:
     """A value that changes whenever the stored run does."""
     for parts in (_EARLY, _RUN):

@@ -12,12 +12,14 @@ from faultlens.program.model import Floats, Ints, ints
 from faultlens.rankers import spectra
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.neighbours import Neighbours
+from faultlens.rankers.parameters import Parameters
 from faultlens.traces.model import TestRun
 from faultlens.traces.slices import Slices
 
 Signals: TypeAlias = dict[str, ArrayLike]
 
 _MOST_TESTS = 4
+_EFFORT = 0.1
 
 
 class Study:
@@ -54,6 +56,11 @@ class Study:
             for test in self.tests
             if test.deep and test.deep.failed_step >= 0
         }
+
+    @cached_property
+    def for_papers(self) -> Evidence:
+        """The user's choices do not reach the papers' models here, and a small sample will do."""
+        return self.evidence.with_parameters(Parameters(effort=_EFFORT))
 
     @cached_property
     def ochiai(self) -> Floats:

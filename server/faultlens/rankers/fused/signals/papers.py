@@ -8,7 +8,7 @@ from faultlens.rankers.parameters import Mixture, TermWeights
 
 
 def graph_model(study: Study) -> Signals:
-    ranks = log_rank(bernoulli_graph.score(count_fragments(study.evidence), Mixture()))
+    ranks = log_rank(bernoulli_graph.score(count_fragments(study.for_papers), Mixture()))
     return {
         "graph model's rank": ranks,
         "graph model's rank after": study.after(ranks - ranks.min()),
@@ -17,7 +17,7 @@ def graph_model(study: Study) -> Signals:
 
 def network(study: Study) -> Signals:
     terms = dict(
-        zip(TermWeights.__struct_fields__, improved_terms(study.evidence).table.T, strict=True)
+        zip(TermWeights.__struct_fields__, improved_terms(study.for_papers).table.T, strict=True)
     )
     return {
         "state that goes with failure": terms["state"],
