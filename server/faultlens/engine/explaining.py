@@ -81,7 +81,7 @@ class Explainer:
         for trial in self._evidence.run.trials:
             mends = (trial.statement, trial.test, trial.outcome) == (statement, name, "passed")
             if mends and (found := _OCCURRENCE.search(trial.description)):
-                from_end = int(found[2]) - int(found.moments)  # A long test keeps only its end.
+                from_end = int(found[2]) - int(found[1])  # A long test keeps only its end.
                 if from_end < len(steps):
                     return int(steps[-1 - from_end])
         return _closest(slices, statement)[0]
