@@ -23,7 +23,7 @@ export function registerCommands(
   const saveAndForward =
     (name: string) =>
     async (...given: unknown[]) => {
-      if (vscode.workspace.isTrusted) await vscode.workspace.saveAll(false);
+      if (vscode.workspace.isTrusted) await saveFiles();
       await forward(name)(...given);
     };
   const run = async (...given: unknown[]) => {
@@ -58,6 +58,12 @@ export function registerCommands(
       command as (...given: unknown[]) => unknown,
     ),
   );
+}
+
+/** Unlike `saveAll`, this includes a file that was edited while no tab showed it. */
+async function saveFiles(): Promise<void> {
+  const edited = vscode.workspace.textDocuments.filter((d) => d.isDirty && d.uri.scheme === "file");
+  await Promise.all(edited.map((document) => document.save()));
 }
 
 /** Lenses give strings, and the view's menus give the row that was clicked. */

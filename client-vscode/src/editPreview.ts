@@ -30,6 +30,7 @@ export function previewEdits(connection: Connection): vscode.Disposable {
         ({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === SCHEME,
       );
     await vscode.window.tabGroups.close(tabs);
+    await vscode.window.showTextDocument(edited.with({ scheme: "file", query: "", fragment: "" }));
     await connection.execute("faultlens.applyEdit", [edited.query]);
   };
 
