@@ -96,7 +96,7 @@ def test_the_reasons_lead_to_a_fix(open_vscode, tmp_path):
     vscode.row("prices.py:2").click()
     vscode.lens_of("prices.py:2", "Try an edit").click()
     expect(page.locator(".monaco-diff-editor .line-insert").first).to_be_attached()
-    expect(vscode.toasts).to_contain_text("does not prove the edit right")
+    vscode.expect_message("does not prove the edit right")
     vscode.screenshot("preview")
     vscode.button("Apply This Edit").click()
     vscode.until(lambda: ("prices.py", 2) not in vscode.suspects())
@@ -121,10 +121,10 @@ def test_with_the_python_extensions(open_vscode, tmp_path):
     ]
     vscode = open_vscode(projects.write(tmp_path / "project", PROJECT), extensions)
     vscode.command("Faultlens: Run Tests and Find the Bug")
-    expect(vscode.toasts).to_contain_text(str(bare))
+    vscode.expect_message(str(bare))
     vscode.screenshot("no-pytest")
     vscode.button("Choose Interpreter").click()
-    expect(vscode.toasts.filter(has_text="Interpreter selected")).to_be_visible()
+    vscode.expect_message("Interpreter selected")
 
     run_and_go_to_the_fault(vscode)
     vscode.lens_of("prices.py:2", "Debug").click()

@@ -41,7 +41,7 @@ def test_the_c_example_is_marked_without_trust(open_vscode, tmp_path):
 
     vscode.command("File: Save")
     vscode.command("Faultlens: Run Tests and Find the Bug")
-    expect(vscode.toasts).to_contain_text("Trust the workspace first")
+    vscode.expect_message("Trust the workspace first")
     assert list(root.glob("*.ran")) == []
 
 

@@ -76,6 +76,9 @@ class VSCode:
         )
         expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line},")
 
+    def expect_message(self, text):
+        expect(self.toasts.filter(has_text=text).first).to_be_visible()
+
     def replace_line(self, text):
         for key in ("End", "Shift+Home"):
             self.page.keyboard.press(key)
