@@ -1,6 +1,7 @@
 import ast
 import inspect
 import json.decoder
+import re
 import textwrap
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from faultlens.errors import MissingEvidenceError
 from faultlens.recorder.lab.edits import Hints, edits_for
 from faultlens.recorder.lab.patching import spliced
+from faultlens.recorder.lab.patterns import pattern_changes
 from faultlens.recorder.lab.syntax import File
 from faultlens.recorder.loading import Source
 from faultlens.store.runs import load_run
@@ -122,7 +124,8 @@ def test_cause_transitions(tmp_path):
 def test_every_edit_of_a_real_module_parses():
     text = inspect.getsource(json.decoder)
     file = File("decoder.py", Source("decoder.py", text, 0, 0, None))
-    hints = Hints(3, {"s": "str", "end": "int", "=": "list"}, {"idx": "int"}, [("end", "0")], None)
+    types = {"s": "str", "end": "int", "=": "list"}
+    hints = Hints(3, types, {"idx": "int"}, [("end", "0")], None, {"scanstring": ["strict"]})
     edits = [e for index in range(len(file.outline.nodes)) for e in edits_for(file, index, hints)]
     assert len(edits) > 1000
     for edit in edits[::3]:
@@ -142,3 +145,84 @@ def test_a_step_that_overruns_its_share_does_not_cost_the_trials(tmp_path):
     """
     run(write(tmp_path, AGES | {"test_slow.py": slow_to_load}), budget=12)
     assert load_run(tmp_path).trials
+
+
+def passing_trials(root):
+    return {place for place, trial in outcomes(root).items() if trial.outcome == "passed"}
+
+
+def test_a_pattern_is_edited_where_it_is_spelled(tmp_path):
+    files = {
+        "days.py": r"""
+            import re
+            COUNT = r"(\d?)"
+            RULE = re.compile(COUNT + "(MO|TU)$")
+        """,
+        "parsing.py": """
+            from days import RULE
+            def count(text):
+                return int(RULE.match(text)[1])
+        """,
+        "test_days.py": """
+            from parsing import count
+            def test_one_digit():
+                assert count("5MO") == 5
+            def test_two_digits():
+                assert count("53MO") == 53
+        """,
+    }
+    report = run(write(tmp_path, files), budget=60)
+    assert (2, "with `?` as `*` in the pattern") in passing_trials(tmp_path)
+    (constant,) = (s for s in report.suspects if (s.span.path, s.span.line) == ("days.py", 2))
+    assert constant.reason.startswith("The test passes with `?` as `*` in the pattern, and so does")
+    assert constant.edit is None
+
+
+def test_a_class_constant_is_edited_and_a_copied_one_is_not_cleared(tmp_path):
+    files = {
+        "words.py": """
+            LIMIT = 3
+            class Words:
+                SKIPPED = ("a", "an", "ant")
+                def keeps(self, word, limit=LIMIT):
+                    return word not in self.SKIPPED and len(word) <= limit and LIMIT > -5
+        """,
+        "test_words.py": """
+            from words import Words
+            def test_ant():
+                assert Words().keeps("ant")
+        """,
+    }
+    run(write(tmp_path, files), budget=60)
+    assert (3, 'without the item `"ant"`') in passing_trials(tmp_path)
+    assert not [line for line, _ in outcomes(tmp_path) if line == 1]
+
+
+def test_a_forgotten_argument_is_passed_on(tmp_path):
+    files = {
+        "sums.py": """
+            def rounded(value, digits=0):
+                return round(value, digits)
+            def total(values, digits=0):
+                return rounded(sum(values))
+        """,
+        "test_sums.py": """
+            from sums import total
+            def test_whole():
+                assert total([1.2, 1.1]) == 2
+            def test_digits():
+                assert total([1.25, 1], digits=2) == 2.25
+        """,
+    }
+    best = run(write(tmp_path, files), budget=60).suspects[0]
+    assert best.edit.replacement == "    return rounded(sum(values), digits=digits)"
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"^(?P<n>[^]a-z\]]+?)(?!\s)\b$", r"(?:\d{1,3}|[\w.-])*\[x?", r"(?i)(?<=a)[.]\\+"]
+)
+def test_changed_patterns_are_patterns(pattern):
+    changed = [new for _, _, new in pattern_changes(pattern)]
+    assert len(set(changed)) > 3 and pattern not in changed
+    for new in changed:
+        re.compile(new)

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from faultlens.program.model import Function
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.fused.ranker import promise
 from faultlens.rankers.fused.study import Study
@@ -65,10 +67,12 @@ class Plan:
         program = self._study.program
         planned: dict[int, dict[str, Any]] = {}
         types, variables, passing = self._hints()
+        constants = set(self.test.deep.startup_writers.tolist()) if self.test.deep else set()
+        constants = {s for s in constants if program.function(s).kind != "function"}
         for suspect in self._suspects:
             statement = self._study.ids[suspect]
             index = statement - int(program.offsets[program.file_of[statement]])
-            count = times.get((program.file(statement).path, index))
+            count = times.get((program.file(statement).path, index), int(statement in constants))
             if count and (len(planned) < _MOST_SUSPECTS or statement in earlier):
                 local = variables[int(program.function_of[statement])]
                 hints = count, types[statement], local, passing[statement], earlier.get(statement)
@@ -76,10 +80,27 @@ class Plan:
                 planned[statement] = {
                     "path": program.file(statement).path,
                     "index": index,
-                    "hints": hints,
+                    "hints": (*hints, self._keywords(statement)),
                     "neighbours": [self._evidence.passing[runner].name for runner in runners],
                 }
         return planned
+
+    def _keywords(self, statement: int) -> dict[str, list[str]]:
+        """The caller's parameters that a callee has too, and so may have been meant to get."""
+        program = self._study.program
+        own = self._parameters.get(_called_as(program.function(statement)), set())
+        calls = program.statements[statement].calls
+        return {name: sorted(own & self._parameters.get(name, set())) for name in calls}
+
+    @cached_property
+    def _parameters(self) -> dict[str, set[str]]:
+        """Of the functions that ran, by the name that calls them."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for number, statement in zip(self._study.ids, self._study.statements, strict=True):
+            if statement.kind == "entry":
+                name = _called_as(self._study.program.function(number))
+                found[name] |= set(statement.defines) - {"self", "cls"}
+        return found
 
     def _runners(self, suspect: int) -> list[int]:
         start, end = self._sorted_candidates.searchsorted([suspect, suspect + 1])
@@ -109,6 +130,10 @@ class Plan:
                         passing[key[0]].append((value.name, value.text))
                         del failing[key]
         return types, variables, passing
+
+
+def _called_as(function: Function) -> str:
+    return function.name.removesuffix(".__init__").rpartition(".")[2]
 
 
 def _file(test: TestRun) -> str:

@@ -15,7 +15,7 @@ from faultlens.rankers.fused.study import Study
 
 _COVERAGE = ("spectrum", "traceback", "text")
 _TRACES = (*_COVERAGE, "order", "bernoulli-graph", "bnpdg")
-_DEPTH = (*_TRACES, "syntax", "slices", "values")
+_DEPTH = (*_TRACES, "syntax", "slices", "correctness", "values")
 LEVELS = {
     "With trials": (*_DEPTH, "trials"),
     "Without trials": _DEPTH,
@@ -23,7 +23,8 @@ LEVELS = {
     "Traces without syntax": _TRACES,
     "Coverage alone": _COVERAGE,
 }
-SHRINKAGE = 12.0
+# The Gaussian prior. A signal that was designed to point one way is expected to count a little.
+_ONE_WAY_MEAN, _ONE_WAY_PRECISION, _EITHER_WAY_PRECISION = 0.17, 30.0, 10.0
 _USUAL_SPREAD, _LEAST_SPREAD = 0.3, 0.05
 
 
@@ -45,10 +46,10 @@ def example(case: Case) -> Example:
 
 
 def train(examples: Sequence[Example], levels: Sequence[Sequence[str]] = ()) -> Model:
-    return Model(1, tuple(fit(examples, groups, SHRINKAGE) for groups in levels or LEVELS.values()))
+    return Model(1, tuple(fit(examples, groups) for groups in levels or LEVELS.values()))
 
 
-def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6.0) -> Weights:
+def fit(examples: Sequence[Example], groups: Sequence[str]) -> Weights:
     """Maximize the probability that goes to faulty statements, under a Gaussian prior.
 
     The faults are few and the signals alike, so a signal may count only the way it was meant to.
@@ -65,16 +66,18 @@ def fit(examples: Sequence[Example], groups: Sequence[str], shrinkage: float = 6
     counts = np.array([e.weight for e in usable])
     sizes = [len(matrix) for matrix in matrices]
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
+    is_one_way = np.array([group_of[name] not in EITHER_WAY for name in names])
+    mean = is_one_way * _ONE_WAY_MEAN
+    precision = np.where(is_one_way, _ONE_WAY_PRECISION, _EITHER_WAY_PRECISION)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = (signals @ weights.astype(np.float32)).astype(np.float64)
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
         total, faulty = np.add.reduceat(odds, starts), np.add.reduceat(odds * is_faulty, starts)
         errors = odds * ((counts / total)[owner] - is_faulty * (counts / faulty)[owner])
-        value = counts @ np.log(total / faulty) + shrinkage * weights @ weights / 2
-        return float(value), errors.astype(np.float32) @ signals + shrinkage * weights
+        value = counts @ np.log(total / faulty) + precision @ (weights - mean) ** 2 / 2
+        return float(value), errors.astype(np.float32) @ signals + precision * (weights - mean)
 
-    one_way = set(GROUPS) - EITHER_WAY
-    bounds = [(0 if group_of[name] in one_way else None, None) for name in names]
+    bounds = [(0 if one_way else None, None) for one_way in is_one_way]
     best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return Weights(tuple(groups), dict(zip(names, (best / scale).round(3).tolist(), strict=True)))

@@ -4,15 +4,18 @@ import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from functools import cached_property
+from heapq import heappop, heappush
 
 import numpy as np
 
 from faultlens.program.dependence import control_dependences
-from faultlens.program.model import Ints, Mask, Program
+from faultlens.program.model import Floats, Ints, Mask, Program
 from faultlens.traces.depth import DeepTrace
 from faultlens.traces.model import outermost
 
 _CHECK = re.compile(r"\s*(\w+\.)?assert")
+# Minus the log of the chance that an error passes along a dependence.
+_LOSSLESS_COST, _LOSSY_COST, _CONTROL_COST, _NEGLIGIBLE_COST = 0.01, 0.7, 0.3, 5.0
 
 
 class Slice:
@@ -64,12 +67,42 @@ class Slices:
         feeds = np.zeros(len(self._steps), dtype=np.bool_)
         feeds[self.roots[self.data.distance >= 0]] = True
         failed = int(self.roots[self.deep.failed_step])
-        in_tests = np.flatnonzero(~self._program.is_product[self.deep.steps[:failed]])[::-1]
-        checks = (
-            s for s in in_tests.tolist() if _CHECK.match(self._program.source(self._steps[s]))
-        )
-        feeds[next(checks, -1) + 1 : failed] = True
+        feeds[self._checks[self._checks < failed].max(initial=-1) + 1 : failed] = True
         return feeds[self.roots]
+
+    @cached_property
+    def passed_checks(self) -> Ints:
+        """The steps at which test code asserted something that held."""
+        if self.deep.failed_step < 0:
+            return self._checks
+        return self._checks[: self._checks.searchsorted(self.roots[self.deep.failed_step])]
+
+    def chance_to_reach(self, checks: Ints) -> Floats:
+        """For each step, the chance that an error there survives its best path to some check."""
+        costs = dict.fromkeys(checks.tolist(), 0.0)
+        queue = [(0.0, step) for step in costs]
+        while queue:
+            cost, step = heappop(queue)
+            if cost > costs[step]:
+                continue
+            reader = self._program.statements[self._steps[step]]
+            is_lossy = reader.is_predicate or "comparison" in reader.traits
+            through_data = cost + (_LOSSY_COST if is_lossy else _LOSSLESS_COST)
+            sources = [(through_data, writer) for writer in self._writers.get(step, ())]
+            for total, source in (*sources, (cost + _CONTROL_COST, self._decider(step))):
+                if source >= 0 and total < costs.get(source, _NEGLIGIBLE_COST):
+                    costs[source] = total
+                    heappush(queue, (total, source))
+        chances = np.zeros(len(self._steps))
+        chances[list(costs)] = np.exp(-np.array(list(costs.values())))
+        return chances
+
+    @cached_property
+    def _checks(self) -> Ints:
+        program, steps = self._program, self.deep.steps
+        in_tests = np.unique(steps[~program.is_product[steps]]).tolist()
+        asserting = [statement for statement in in_tests if _CHECK.match(program.source(statement))]
+        return np.flatnonzero(np.isin(steps, asserting)).astype(np.int32)
 
     def _walk(self, with_control: bool) -> Slice:
         start = self.deep.failed_step

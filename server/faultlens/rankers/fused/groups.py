@@ -8,6 +8,7 @@ import numpy as np
 from faultlens.errors import MissingEvidenceError
 from faultlens.program.model import Floats
 from faultlens.rankers.fused.signals import papers
+from faultlens.rankers.fused.signals.correctness import correctness
 from faultlens.rankers.fused.signals.dependence import dependence
 from faultlens.rankers.fused.signals.experiments import experiments
 from faultlens.rankers.fused.signals.order import order
@@ -27,6 +28,7 @@ GROUPS: dict[str, Callable[[Study], Signals]] = {
     "bernoulli-graph": papers.graph_model,
     "bnpdg": papers.network,
     "slices": dependence,
+    "correctness": correctness,
     "values": values,
     "trials": experiments,
 }

@@ -8,11 +8,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from faultlens.program.model import Floats, Ints, ints
+from faultlens.program.model import Floats, Ints, Mask, ints
 from faultlens.rankers import spectra
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.neighbours import Neighbours
 from faultlens.rankers.parameters import Parameters
+from faultlens.traces.depth import DeepTrace
 from faultlens.traces.model import TestRun
 from faultlens.traces.slices import Slices
 
@@ -71,6 +72,14 @@ class Study:
         return [self.program.source(statement) for statement in self.ids]
 
     @cached_property
+    def is_outside_functions(self) -> Mask:
+        return np.array([self.program.function(s).kind != "function" for s in self.ids])
+
+    @cached_property
+    def is_pattern(self) -> Mask:
+        return np.array(["regex" in statement.traits for statement in self.statements])
+
+    @cached_property
     def edges(self) -> tuple[Ints, Ints]:
         """Control flow between candidates: the positions of sources and of targets."""
         pairs = [
@@ -86,6 +95,11 @@ class Study:
         best = np.full(self.size + 1, floor, dtype=np.float64)
         np.maximum.at(best, self.position[np.asarray(statements, dtype=np.intp)], values)
         return best[:-1]
+
+    def at_steps(self, deep: DeepTrace, values: Floats) -> Floats:
+        """The highest value among each candidate's steps, or those that read it from start-up."""
+        statements = np.concatenate([deep.steps, deep.startup_writers])
+        return self.highest(statements, np.concatenate([values, values[deep.startup_readers]]))
 
     def count(self, statements: Ints) -> Floats:
         positions = self.position[statements]

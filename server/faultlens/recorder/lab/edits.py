@@ -5,14 +5,19 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .. import outline
 from ..describe.names import Mentions
+from ..describe.syntax import looks_like_pattern
+from .patterns import pattern_changes
 from .syntax import File
 
 NOW = "__faultlens_now__"  # A function that is true at the chosen occurrence alone.
 
+_MOST_PATTERNS = 40
+_MOST_ITEMS = 8
 _COMPARISONS: dict[type, tuple[str, ...]] = {
     ast.Lt: ("<=", ">"),
     ast.LtE: ("<", "=="),
@@ -64,8 +69,8 @@ _CONVERSIONS = {
     "set": ("sorted({})",),
     "": ("str({})", "list({})"),
 }
-_ORDER = """undo force delete occurrence operand unwrap handler guard comparison number boolean
-    string arithmetic argument related exit value convert variable""".split()  # noqa: SIM905
+_ORDER = """undo force delete occurrence keyword pattern operand unwrap handler guard comparison
+    number boolean string element arithmetic argument related exit value convert variable""".split()  # noqa: SIM905
 
 
 class Stretch(NamedTuple):
@@ -95,17 +100,25 @@ class Hints(NamedTuple):
     variables: dict[str, str]  # The types of its function's variables.
     passing: list[tuple[str, str]]  # Variables that it sets, and literals from passing runs.
     earlier: str | None  # Its lines before the user's latest edit, if that changed them.
+    keywords: dict[str, list[str]]  # For each callee, its parameters that are variables here too.
+
+
+def constant_name(node: Any) -> str:
+    """The name that a plain assignment binds; empty for any other statement."""
+    targets = [node.target] if isinstance(node, ast.AnnAssign) else getattr(node, "targets", [])
+    return getattr(targets[0], "id", "") if len(targets) == 1 and hasattr(node, "value") else ""
 
 
 def edits_for(file: File, index: int, hints: Hints) -> list[Edit]:
     """Each operator gets a turn before any gets a second."""
     node, scope = file.outline.nodes[index], file.outline.scopes[index]
-    if not isinstance(scope, outline.FUNCTIONS):
+    in_function = isinstance(scope, outline.FUNCTIONS)
+    if not in_function and not constant_name(node):
         return []
     editor = _Editor(file, hints)
-    found = list(editor.values(node, scope))
+    found = list(editor.values(node, scope)) if in_function else []
     if node is not scope:
-        found += [*editor.undo(node), *editor.statement(node)]
+        found += [*editor.undo(node), *(editor.statement(node) if in_function else ())]
         patterns = isinstance(node, (ast.ExceptHandler, ast.Raise, outline.CASE))
         parts = [] if patterns else Mentions(node, False).nodes[:80]
         quoted = {
@@ -235,6 +248,8 @@ class _Editor:
             yield from self._constant(node)
         elif isinstance(node, ast.Call):
             yield from self._call(node)
+        elif isinstance(node, (ast.Tuple, ast.List, ast.Set)):
+            yield from self._display(node)
         elif isinstance(getattr(node, "ctx", None), ast.Load):
             yield from self._load(node)
 
@@ -244,6 +259,11 @@ class _Editor:
             yield self._swap("boolean", node, repr(not value))
         elif isinstance(value, int):
             yield from (self._swap("number", node, repr(value + change)) for change in (1, -1))
+        elif isinstance(value, str) and looks_like_pattern(value):
+            for part, other, pattern in islice(pattern_changes(value), _MOST_PATTERNS):
+                change = f"with `{_short(part)}` as `{_short(other)}`"
+                change = change if other else f"without `{_short(part)}`"
+                yield Edit("edit", "pattern", f"{change} in the pattern", node, repr(pattern))
         elif isinstance(value, str):
             variants = [
                 "",
@@ -256,6 +276,16 @@ class _Editor:
             for variant in dict.fromkeys(variants):
                 if variant != value:
                     yield self._swap("string", node, repr(variant))
+
+    def _display(self, node: Any) -> Iterator[Edit]:
+        items = [self._text(item) for item in node.elts]
+        if isinstance(getattr(node, "ctx", ast.Load()), ast.Load) and len(items) <= _MOST_ITEMS:
+            form = {ast.Tuple: "({},)", ast.List: "[{}]", ast.Set: "{{{}}}"}[type(node)]
+            for number, item in enumerate(items if len(items) > 1 else ()):
+                text = form.format(", ".join(items[:number] + items[number + 1 :]))
+                yield Edit("edit", "element", f"without the item `{_short(item)}`", node, text)
+            if len(items) == 1:
+                yield self._swap("unwrap", node, self._operand(node.elts[0]))
 
     def _call(self, node: ast.Call) -> Iterator[Edit]:
         function = self._text(node.func)
@@ -274,6 +304,11 @@ class _Editor:
             variants.append([*arguments, "1"])
         for variant in variants:
             yield self._swap("argument", node, f"{function}({', '.join(variant)})")
+        for keyword in self._hints.keywords.get(name, ()):
+            if not any(argument.partition("=")[0].strip() == keyword for argument in arguments):
+                text = f"{function}({', '.join([*arguments, f'{keyword}={keyword}'])})"
+                description = f"with `{keyword}={keyword}` passed to `{name}`"
+                yield Edit("edit", "keyword", description, node, text)
         for other in next((names for names in _RELATED_NAMES if name in names), ()):
             if other != name:
                 yield self._swap("related", node.func, f"{stem}{dot}{other}")

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from time import monotonic, process_time
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from .. import outline
 from .controls import Controls
 from .edits import Edit, Hints, edits_for
 from .patching import InvalidEditError, Patcher, spliced
+from .rebinding import rebound
 from .reruns import Ending, Reruns
 from .syntax import File, Files
 from .workers import Answer, Job, Workers, processor_time_limit
@@ -47,6 +49,10 @@ class _Trial(NamedTuple):
     statement: int  # Its index in the file.
     neighbours: list[str]  # Passing tests that run the statement, nearest first.
     edit: Edit
+
+    @property
+    def is_in_function(self) -> bool:
+        return isinstance(self.file.outline.scopes[self.statement], outline.FUNCTIONS)
 
 
 class Trials:
@@ -91,9 +97,13 @@ class Trials:
 
     def _verify(self, trial: _Trial, scratch: str) -> Iterator[Answer]:
         names = [self._test, *trial.neighbours]
-        with self._patcher.applied(trial.file, trial.statement, trial.edit):
+        with self._applied(trial):
             ended = (self._reruns.run(n, scratch, f) for n, f in zip(names, [*names[1:], None]))
             yield {"complete": not any(ending.exception for ending in ended)}
+
+    def _applied(self, trial: _Trial) -> AbstractContextManager[None]:
+        apply = self._patcher.applied if trial.is_in_function else rebound
+        return apply(trial.file, trial.statement, trial.edit)
 
     def _trials(self, statement: dict[str, Any]) -> list[_Trial]:
         file, index = self._files.at_path(statement["path"]), statement["index"]
@@ -144,9 +154,11 @@ class Trials:
 
     def _trial(self, trial: _Trial, scratch: str) -> Answer | None:
         try:
-            with self._patcher.applied(trial.file, trial.statement, trial.edit):
+            with self._applied(trial):
                 ending = self._limited(self._test, scratch)
                 result: Answer = {"outcome": (outcome := self._controls.outcome(ending))}
+                if outcome == "same" and not trial.is_in_function:
+                    return None  # The test may be reading a copy of the old value.
                 if outcome == "changed":
                     result["compared"] = ending.compared
                 is_lasting = not trial.edit.occurrence and trial.edit.kind != "value"
@@ -182,6 +194,7 @@ def _describe(trial: _Trial) -> Answer:
     edit = trial.edit
     first, _, last, _ = outline.header_span(trial.file.outline.nodes[trial.statement])
     is_within = edit.kind == "edit" and first <= edit.node.lineno and edit.node.end_lineno <= last
+    is_within &= trial.is_in_function  # Only a new import could check a constant's edit in full.
     return {
         "path": trial.file.source.path,
         "index": trial.statement,

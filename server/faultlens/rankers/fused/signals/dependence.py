@@ -26,6 +26,8 @@ def _dependence(study: Study, slices: Slices) -> Signals:
     is_read = np.zeros(len(steps), dtype=np.bool_)
     is_read[deep.writers] = True
     makes_value = np.array([bool(s.defines or s.writes) for s in study.statements])
+    raised = study.highest(steps[[deep.failed_step]])
+    near_error = np.maximum(study.after(raised), study.after(study.after(raised)))
     return {
         "in the data slice": data > 0,
         "near in the data slice": data,
@@ -39,6 +41,7 @@ def _dependence(study: Study, slices: Slices) -> Signals:
         "ran in the failed statement": study.highest(steps[in_check]),
         "ran only for the check": fed * (earlier_calls == 0) * bool((~feeds).any()),
         "few earlier statements of the test ran it": -np.log1p(earlier_calls),
+        "pattern read just before the error": study.is_pattern * study.feeding(near_error),
         "read from start-up": study.highest(deep.startup_writers),
         "its result may be read": -study.highest(steps)
         * makes_value
@@ -47,7 +50,5 @@ def _dependence(study: Study, slices: Slices) -> Signals:
 
 
 def _closeness(study: Study, slices: Slices, found: Slice) -> Floats:
-    deep = slices.deep
     closeness = np.where(found.distance >= 0, 1 / np.log2(np.abs(found.distance) + 2), 0)
-    statements = np.concatenate([deep.steps, deep.startup_writers])
-    return study.highest(statements, np.concatenate([closeness, closeness[deep.startup_readers]]))
+    return study.at_steps(slices.deep, closeness)

@@ -9,9 +9,12 @@ from faultlens.program.model import Floats
 from faultlens.rankers.fused.study import Signals, Study, rank_within, shared_out
 from faultlens.traces.depth import Trial
 
-_BLUNT = ("force", "delete", "occurrence", "guard", "exit", "value")
+_BLUNT = ("force", "delete", "occurrence", "exit", "value")
 # The kinds of edit that real fixes make.
-_LIFELIKE = ("undo", "operand", "comparison", "related", "handler", "unwrap", "string", "argument")
+_LIFELIKE = (
+    *("undo", "operand", "comparison", "related", "handler", "unwrap", "string", "argument"),
+    *("keyword", "pattern", "element"),
+)
 
 
 def trials_of(study: Study) -> list[Trial]:
@@ -33,6 +36,12 @@ def experiments(study: Study) -> Signals:
     def best(measure: Callable[[Trial], float]) -> Floats:
         return study.highest(statements, [float(measure(trial)) for trial in trials])
 
+    def total(measure: Callable[[Trial], float]) -> Floats:
+        sums = np.bincount(study.position[statements] + 1, [*map(measure, trials)], study.size + 1)
+        return sums[1:].astype(np.float64)
+
+    is_constant = study.is_outside_functions
+    checked, broke = total(lambda t: t.checked), total(lambda t: t.broke)
     tried, passes, clean = best(lambda _: 1), best(_helps), best(_is_clean)
     changes = best(lambda t: t.outcome == "changed")
     flips = best(lambda t: _helps(t) and t.operator in ("force", "occurrence"))
@@ -62,12 +71,20 @@ def experiments(study: Study) -> Signals:
         ),
         "a change comes closer": shared_out(best(lambda t: t.closer > 0)),
         "how much closer a change comes": best(lambda t: min(4 * t.closer, 1)),
+        "a change to a constant's reader passes": study.feeding(passes) * is_constant,
+        "a change to a constant's reader alters the failure": study.feeding(changes) * is_constant,
+        "a change passes the whole test": best(lambda t: _helps(t) and t.outcome == "passed"),
+        "a flip at one occurrence passes": best(lambda t: _helps(t) and t.operator == "occurrence"),
+        "some passing change may be harmless": best(lambda t: _helps(t) and not t.broke) - passes,
+        "other tests are indifferent to it": (checked - broke + 1) / (checked + 2) - 0.5,
+        "changes break the test": total(lambda t: t.outcome == "broken") / (total(lambda _: 1) + 2),
         "some change may matter": best(lambda t: t.outcome != "same") - tried,
     }
 
 
 def _helps(trial: Trial) -> bool:
-    return trial.outcome in ("passed", "later")
+    """Ignoring an exception helps at any statement on its way up, so that says nothing."""
+    return trial.outcome in ("passed", "later") and trial.operator != "guard"
 
 
 def _lasts(trial: Trial) -> bool:

@@ -46,6 +46,7 @@ def _stack(study: Study, test: TestRun) -> Signals:
         "failed by itself": failed * ~is_raise,
         "does not just raise the error": ~((closeness > 0) & is_raise),
         "just before the error": study.after(failed),
+        "no passing test raises here": ~(is_raise & (study.evidence.passed_by[study.ids] > 0)),
         "handler on the way": study.in_function(closeness > 0) * is_handler,
         "function on the traceback": study.in_function(closeness > 0),
         "function near the error": study.in_function(np.maximum(closeness, failed)),

@@ -20,7 +20,7 @@ def syntax(study: Study) -> Signals:
     kinds = np.array([statement.kind for statement in statements])
     if (kinds == "other").all():  # Most importers know only lines.
         return {}
-    is_body = np.array([program.function(s).kind != "function" for s in study.ids])
+    is_body = study.is_outside_functions
     tokens = study.each(lambda i: len(_TOKEN.findall(study.sources[i][:2000])))
     repeats = Counter(source.strip() for source in study.sources)
     function_sizes = np.bincount(program.function_of)[program.function_of[study.ids]]
@@ -30,6 +30,7 @@ def syntax(study: Study) -> Signals:
         "is a declaration": np.isin(kinds, ("define", "import")),
         **{f"has {trait}": [trait in s.traits for s in statements] for trait in _TRAITS},
         "is outside functions": is_body,
+        "is a named pattern": is_body & study.is_pattern,
         "tokens": np.log1p(np.minimum(tokens, 60)) * (kinds != "entry"),
         "lines": np.log([s.end_line - s.line + 1 for s in statements]) * (kinds != "entry"),
         "calls": np.log1p([len(s.calls) for s in statements]),
