@@ -46,6 +46,7 @@ _COMMANDS = (
 
 def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # Python's last collection would take a tenth of a second.
+    gc.set_threshold(50_000)  # A run is many lasting objects and little garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

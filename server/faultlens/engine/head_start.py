@@ -12,7 +12,7 @@ _SECONDS_AT_A_TIME = 0.03
 
 
 class HeadStart:
-    """Derives the dependences of what the failing tests ran, which a program remembers."""
+    """Works out what a program remembers, above all the failing tests' dependences."""
 
     def __init__(self) -> None:
         self._program: Program | None = None
@@ -25,6 +25,7 @@ class HeadStart:
         program = collector.catalog.program
         if program is not self._program:
             self._program, self._seen = program, set()
+            _ = program.readers, program.is_product
         for name in collector.failing.keys() - self._seen:
             if test := collector.test(name):
                 self._seen.add(name)

@@ -1,6 +1,7 @@
 """The stages of a run: a preview, the suite, refining, and the stored result."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import cache, partial
 from pathlib import Path
@@ -66,12 +67,13 @@ class Stages:
         run = self._refiner.refine(run, self._observer)
         self._observer.progress(Progress("ranking"))
         self._observer.check_cancelled()
-        runs.save_run(self._root, run)
-        try:
+        with ExitStack() as stack:
+            stack.callback(last.wait)
+            # Compressing and writing need no Python, so they go on beside the ranking.
+            pool = stack.enter_context(ThreadPoolExecutor(max_workers=1))
+            stack.callback(pool.submit(runs.save_run, self._root, run).result)
             remember(self._root, previous, run)
             return rank_run(self._root, run, self._settings)
-        finally:
-            last.wait()
 
     def _new_collector(self) -> Collector:
         return Collector(Catalog(self._describer), self._settings.test_timeout)

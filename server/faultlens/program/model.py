@@ -135,6 +135,15 @@ class Program:
         return np.array([not file.is_test for file in self.files], dtype=np.bool_)[self.file_of]
 
     @cached_property
+    def readers(self) -> dict[str, list[int]]:
+        """For each name that outlives a call, the statements that read it."""
+        found: dict[str, list[int]] = {}
+        for number, statement in enumerate(self.statements):
+            for name in statement.reads:
+                found.setdefault(name, []).append(number)
+        return found
+
+    @cached_property
     def _lines(self) -> dict[int, list[str]]:
         return {}
 

@@ -4,13 +4,16 @@ import numpy as np
 
 from faultlens.program.model import Floats, Ints, Mask, ints
 from faultlens.rankers.evidence import Evidence
+from faultlens.rankers.sample import once_per_evidence
 
 
 class Neighbours:
     """Which passing tests ran which candidates, as parallel arrays of their indexes."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+        self._size, self._failing = len(evidence.candidates), evidence.failing_coverage
+        self._passed_by = evidence.passed_by[evidence.candidates]
+        self._names = [test.name for test in evidence.passing]
         self.position = np.full(len(evidence.program), -1, dtype=np.int32)
         self.position[evidence.candidates] = np.arange(len(evidence.candidates))
         coverage = evidence.passing_coverage
@@ -24,15 +27,15 @@ class Neighbours:
 
     def ran(self, failing: int) -> Mask:
         """For each candidate, whether a failing test, given by its index, ran it."""
-        ran = np.zeros(len(self._evidence.candidates) + 1, dtype=np.bool_)
-        ran[self.position[self._evidence.failing_coverage[failing]]] = True
+        ran = np.zeros(self._size + 1, dtype=np.bool_)
+        ran[self.position[self._failing[failing]]] = True
         return ran[:-1]
 
     def similarity(self, failing: int) -> Floats:
         """For each passing test, a Jaccard index in which rarely run statements weigh more."""
         if failing not in self._similarity:
-            evidence, total = self._evidence, len(self._sizes)
-            rarity = np.log((total + 2) / (evidence.passed_by[evidence.candidates] + 1))
+            total = len(self._sizes)
+            rarity = np.log((total + 2) / (self._passed_by + 1))
             weights = rarity * self.ran(failing)
             shared = np.bincount(self.tests, weights[self.candidates], total)
             extra = self._sizes - np.bincount(self.tests, weights[self.candidates] > 0, total)
@@ -41,10 +44,12 @@ class Neighbours:
 
     def nearest(self, failing: int) -> Ints:
         """The passing tests' indexes, the most similar first; among equals, by name."""
-        names = np.array([test.name for test in self._evidence.passing], dtype=np.str_)
+        names = np.array(self._names, dtype=np.str_)
         return np.lexsort((names, -self.similarity(failing))).astype(np.int32)
 
     def weight_on(self, weights: Floats) -> Floats:
         """For each candidate, the sum of the weights of the passing tests that ran it."""
-        size = len(self._evidence.candidates)
-        return np.bincount(self.candidates, weights[self.tests], size).astype(np.float64)
+        return np.bincount(self.candidates, weights[self.tests], self._size).astype(np.float64)
+
+
+neighbours_of = once_per_evidence(Neighbours)

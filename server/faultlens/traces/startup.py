@@ -1,13 +1,12 @@
 """Code that ran while modules loaded counts for the tests that read what it defines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import reduce
-from operator import or_
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from faultlens.program.model import Ints, Program, ints
+from faultlens.program.model import Ints, Mask, Program, ints
 from faultlens.traces.model import Trace, outermost
 
 _NOT_DATA = ("define", "import", "entry")
@@ -18,23 +17,18 @@ class StartupCredit:
     """Credits start-up statements to tests. Only those behind the failing tests are followed."""
 
     def __init__(self, program: Program, startup: Trace, failing: Sequence[Trace]) -> None:
-        self._size = len(program)
-        self._startup = startup.covered
-        makers = _makers(program, startup)
-        # Sets of start-up statements are integers, with one bit for each.
-        readers = {
-            reader: bits
-            for reader, statement in enumerate(program.statements if makers else ())
-            if (bits := reduce(or_, [makers.get(name, 0) for name in statement.reads], 0))
-        }
-        ran = np.unique(np.concatenate([ints(), *(trace.covered for trace in failing)]))
-        wanted = reduce(or_, (readers.get(reader, 0) for reader in ran.tolist()), 0)
+        definitions = _Definitions(program, startup)
+        ran = np.concatenate([ints(), *(trace.covered for trace in failing)])
+        self._wanted = definitions.behind(set(ran.tolist()))
+        # Sets of wanted statements are integers, with one bit for each.
+        readers: dict[int, int] = defaultdict(int)
+        for name, bits in definitions.names_made_by(self._wanted).items():
+            for reader in program.readers.get(name, ()):
+                readers[reader] |= bits
         rows: dict[int, int] = {}
-        self._row = np.full(self._size, -1, dtype=np.int32)
-        for reader, bits in readers.items():
-            if bits & wanted:
-                self._row[reader] = rows.setdefault(bits & wanted, len(rows))
-        width = (len(self._startup) + 63) // 64
+        self._row = np.full(len(program), -1, dtype=np.int32)
+        self._row[list(readers)] = [rows.setdefault(bits, len(rows)) for bits in readers.values()]
+        width = (len(self._wanted) + 63) // 64
         packed = b"".join(bits.to_bytes(8 * width, "little") for bits in rows)
         self._credit = np.frombuffer(packed, dtype=np.uint64).reshape(len(rows), width)
 
@@ -44,37 +38,75 @@ class StartupCredit:
         if not len(rows):
             return covered
         bits = np.bitwise_or.reduce(self._credit[rows], axis=0).view(np.uint8)
-        credited = self._startup[np.unpackbits(bits, bitorder="little").nonzero()[0]]
+        credited = self._wanted[np.unpackbits(bits, bitorder="little").nonzero()[0]]
         both = np.concatenate([covered, credited])
         both.sort(kind="stable")
         extended: Ints = both[np.diff(both, prepend=-1) > 0]
         return extended
 
 
-def _makers(program: Program, startup: Trace) -> dict[str, int]:
-    """For each name, the start-up statements behind it, through what those read and call."""
-    bit = {statement: 1 << index for index, statement in enumerate(startup.covered.tolist())}
-    callees, callers = _calls(program, startup)
-    makers: dict[str, int] = defaultdict(int)
-    sources: dict[str, set[str]] = defaultdict(set)
-    for writer in bit:
-        statement = program.statements[writer]
-        if not statement.writes or statement.kind == "define":
-            continue
-        involved = [writer, *callers.get(writer, ())]
-        bits = reduce(or_, (bit[s] for s in (*involved, *callees.get(writer, ()))))
-        for name in statement.writes:
-            makers[name] |= 0 if statement.kind in _NOT_DATA else bits
-            sources[name].update(read for s in involved for read in program.statements[s].reads)
-    for _ in range(_MOST_LINKS):
-        makers = {
-            name: reduce(or_, [makers.get(source, 0) for source in sources[name]], bits)
-            for name, bits in makers.items()
-        }
-    return makers
+class _Pairs(NamedTuple):
+    """Start-up statements that write a name, each beside a statement that had a part in it."""
+
+    writers: Ints
+    parts: Ints
 
 
-def _calls(program: Program, startup: Trace) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+class _Definitions:
+    """How the names that start-up wrote were made."""
+
+    def __init__(self, program: Program, startup: Trace) -> None:
+        self._program = program
+        self._writers: dict[str, list[int]] = defaultdict(list)
+        is_writer, is_data = np.zeros((2, len(program)), dtype=np.bool_)
+        for number in startup.covered.tolist():
+            statement = program.statements[number]
+            if statement.writes and statement.kind != "define":
+                is_writer[number], is_data[number] = True, statement.kind not in _NOT_DATA
+                for name in statement.writes:
+                    self._writers[name].append(number)
+        own, (callees, callers) = _Pairs(startup.covered, startup.covered), _calls(program, startup)
+        self._suppliers = _joined([own, callers], is_writer)  # What they read goes into the name.
+        self._makers = _joined([own, callers, callees], is_data)
+
+    def behind(self, readers: Iterable[int]) -> Ints:
+        """The start-up statements behind what some statements read, sorted."""
+        is_reached = np.zeros(len(self._program), dtype=np.bool_)
+        seen: set[str] = set()
+        for _ in range(_MOST_LINKS + 1):
+            names = {name for s in readers for name in self._program.statements[s].reads} - seen
+            seen |= names
+            is_reached[[writer for name in names for writer in self._writers.get(name, ())]] = True
+            readers = set(self._suppliers.parts[is_reached[self._suppliers.writers]].tolist())
+        return np.unique(self._makers.parts[is_reached[self._makers.writers]])
+
+    def names_made_by(self, wanted: Ints) -> dict[str, int]:
+        """For each name, a bit for each of the wanted statements that is behind it."""
+        supplied: dict[int, list[int]] = defaultdict(list)
+        for writer, part in zip(*(side.tolist() for side in self._suppliers), strict=True):
+            supplied[part].append(writer)
+        writers: dict[int, int] = defaultdict(int)
+        chosen = np.isin(self._makers.parts, wanted)
+        positions = wanted.searchsorted(self._makers.parts[chosen]).tolist()
+        for writer, position in zip(self._makers.writers[chosen].tolist(), positions, strict=True):
+            writers[writer] |= 1 << position
+        made: dict[str, int] = defaultdict(int)
+        for _ in range(_MOST_LINKS + 1):
+            grown = set()
+            for writer, bits in writers.items():
+                for name in self._program.statements[writer].writes:
+                    if bits & ~made[name]:
+                        made[name] |= bits
+                        grown.add(name)
+            writers = defaultdict(int)
+            for name in grown:
+                for reader in self._program.readers.get(name, ()):
+                    for writer in supplied.get(reader, ()):
+                        writers[writer] |= made[name]
+        return made
+
+
+def _calls(program: Program, startup: Trace) -> tuple[_Pairs, _Pairs]:
     """What ran under each statement outside functions, and what called each one inside them."""
     in_body = [function.kind != "function" for function in program.functions]
     is_top = np.array(in_body, dtype=np.bool_)[program.function_of[startup.steps]]
@@ -86,11 +118,12 @@ def _calls(program: Program, startup: Trace) -> tuple[dict[int, list[int]], dict
     second = is_called & is_called[caller]
     called = np.concatenate([startup.steps[is_called], startup.steps[second]])
     calling = startup.steps[np.concatenate([caller[is_called], caller[caller[second]]])]
-    return _grouped(startup.steps[top[under]], startup.steps[under]), _grouped(called, calling)
+    return _Pairs(startup.steps[top[under]], startup.steps[under]), _Pairs(called, calling)
 
 
-def _grouped(keys: Ints, values: Ints) -> dict[int, list[int]]:
-    groups = defaultdict(list)
-    for pair in np.unique(keys.astype(np.int64) << 32 | values).tolist():
-        groups[pair >> 32].append(pair & 0xFFFFFFFF)
-    return groups
+def _joined(several: list[_Pairs], is_kept: Mask) -> _Pairs:
+    writers, parts = map(np.concatenate, zip(*several, strict=True))
+    kept = is_kept[writers]
+    keys = np.sort(writers[kept].astype(np.int64) << 32 | parts[kept])
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    return _Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32))

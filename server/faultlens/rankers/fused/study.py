@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from faultlens.program.model import Floats, Ints, Mask, ints
 from faultlens.rankers import spectra
 from faultlens.rankers.evidence import Evidence
-from faultlens.rankers.neighbours import Neighbours
+from faultlens.rankers.neighbours import neighbours_of
 from faultlens.rankers.parameters import Parameters
 from faultlens.traces.depth import DeepTrace
 from faultlens.traces.model import TestRun
@@ -32,7 +32,7 @@ class Study:
         self.ids: list[int] = evidence.candidates.tolist()
         self.size = len(self.ids)
         self.statements = [self.program.statements[statement] for statement in self.ids]
-        self.neighbours = Neighbours(evidence)
+        self.neighbours = neighbours_of(evidence)
         self.position = self.neighbours.position
         _, self.function = np.unique(
             self.program.function_of[evidence.candidates], return_inverse=True
