@@ -178,6 +178,25 @@ def test_a_pattern_is_edited_where_it_is_spelled(tmp_path):
     assert constant.edit is None
 
 
+def test_a_plain_looking_string_is_a_pattern_when_re_gets_it(tmp_path):
+    files = {
+        "quoting.py": """
+            import re
+            def needs_quotes(text):
+                return bool(re.search("[,; ]", text))
+        """,
+        "test_quoting.py": """
+            from quoting import needs_quotes
+            def test_comma():
+                assert needs_quotes("a,b")
+            def test_space():
+                assert not needs_quotes("a b")
+        """,
+    }
+    run(write(tmp_path, files), budget=60)
+    assert (3, "with `[,; ]` as `[,;]` in the pattern") in passing_trials(tmp_path)
+
+
 def test_a_class_constant_is_edited_and_a_copied_one_is_not_cleared(tmp_path):
     files = {
         "words.py": """

@@ -13,7 +13,7 @@ from faultlens.errors import FaultlensError
 from faultlens.program.model import SourceFile
 from faultlens.store.folder import make_folder
 
-_FORMAT = b"2"  # Change it with what the recorder describes.
+_FORMAT = b"3"  # Change it with what the recorder describes.
 
 
 class Describer:

@@ -60,11 +60,20 @@ def traits_of(node: Any, mentions: Mentions) -> list[str]:
             traits.add(_CONSTANTS.get(type(part.value), "null"))
             if isinstance(part.value, str) and looks_like_pattern(part.value):
                 traits.add("regex")
+        elif kind is ast.Call and is_given_a_pattern(part):
+            traits.add("regex")
         elif kind is ast.UnaryOp and type(part.op) is ast.Not:
             traits.add("negation")
     if "isinstance" in mentions.calls:
         traits.add("type-test")
     return sorted(traits)
+
+
+def is_given_a_pattern(call: ast.Call) -> bool:
+    """Whether it is a function of `re`, with a string for its first argument."""
+    owner, first = getattr(call.func, "value", None), next(iter(call.args), None)
+    is_string = isinstance(first, ast.Constant) and isinstance(first.value, str)
+    return is_string and getattr(owner, "id", "") == "re"
 
 
 def looks_like_pattern(text: str) -> bool:

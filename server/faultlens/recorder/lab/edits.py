@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .. import outline
 from ..describe.names import Mentions
-from ..describe.syntax import looks_like_pattern
+from ..describe.syntax import is_given_a_pattern, looks_like_pattern
 from .patterns import pattern_changes
 from .syntax import File
 
@@ -140,6 +140,7 @@ class _Editor:
     def __init__(self, file: File, hints: Hints) -> None:
         self._text, self._lines = file.text_of, file.lines
         self._hints = hints
+        self._patterns: set[ast.expr] = set()  # A call is met before its arguments.
 
     def values(self, node: Any, scope: Any) -> Iterator[Edit]:
         for name, literal in self._hints.passing:
@@ -259,7 +260,7 @@ class _Editor:
             yield self._swap("boolean", node, repr(not value))
         elif isinstance(value, int):
             yield from (self._swap("number", node, repr(value + change)) for change in (1, -1))
-        elif isinstance(value, str) and looks_like_pattern(value):
+        elif isinstance(value, str) and (node in self._patterns or looks_like_pattern(value)):
             for part, other, pattern in islice(pattern_changes(value), _MOST_PATTERNS):
                 change = f"with `{_short(part)}` as `{_short(other)}`"
                 change = change if other else f"without `{_short(part)}`"
@@ -288,6 +289,8 @@ class _Editor:
                 yield self._swap("unwrap", node, self._operand(node.elts[0]))
 
     def _call(self, node: ast.Call) -> Iterator[Edit]:
+        if is_given_a_pattern(node):
+            self._patterns.add(node.args[0])
         function = self._text(node.func)
         arguments = [self._text(argument) for argument in (*node.args, *node.keywords)]
         if isinstance(node.func, ast.Attribute) and function.rpartition(".")[0] != "self":
