@@ -147,16 +147,65 @@ def test_a_test_that_cannot_run_confined_gets_no_trials_and_a_note(tmp_path):
 THREAD = "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"
 
 
-def test_where_a_fork_is_unsafe_trials_are_off(tmp_path):
-    source = GUARDED.format(harm="pass", setup=THREAD)
-    write(tmp_path, {"chores.py": source, "test_chores.py": TEST})
-    assert run(tmp_path, budget=60).notes[0].startswith("No trials: ")
+def test_where_a_fork_is_unsafe_a_spawned_process_tries_and_checks_edits(tmp_path):
+    source = f"{THREAD}\ndef is_adult(age):\n    return age > 18\n"
+    test = """
+        import pytest
+        @pytest.mark.parametrize("age", [17, 18, 19])
+        def test_age(age, tmp_path):
+            from ages import is_adult
+            (tmp_path / "note").touch()
+            assert is_adult(age) == (age >= 18)
+    """
+    files = {"ages.py": source, "test_ages.py": test, "conftest.py": THREAD}
+    best = run(write(tmp_path, files), budget=60).suspects[0]
+    assert best.edit.replacement == "    return age >= 18"
+
+
+def test_a_spawned_process_is_confined_with_its_threads(tmp_path, victim, server):
+    pool = "from concurrent.futures import ThreadPoolExecutor as P; POOL = P(); POOL.submit(int)"
+    remove = f"POOL.submit(os.remove, {str(victim)!r}).result()"
+    connect = f"socket.create_connection({server.getsockname()})"
+    assert try_harm(tmp_path / "harmless", "POOL.submit(int).result()", pool) == "passed"
+    assert try_harm(tmp_path / "remove", remove, pool) == "broken"
+    assert try_harm(tmp_path / "connect", connect, pool) == "broken"
+    with pytest.raises(BlockingIOError):
+        server.accept()
+
+
+@pytest.mark.parametrize("harm", ["os._exit(0)", "globals()['SKIPPED'] = 'done'"])
+def test_a_spawned_process_is_replaced_when_an_edit_spoils_it(tmp_path, harm):
+    source = GUARDED.format(harm=harm, setup=f"{THREAD}; SKIPPED = 'skipped'")
+    source = source.replace('return "skipped"', "return SKIPPED")
+    run(write(tmp_path, {"chores.py": source, "test_chores.py": TEST}), budget=60)
+    outcomes = {trial.description: trial.outcome for trial in load_run(tmp_path).trials}
+    assert outcomes["with `not is_dry_run` always false"] == "same"
+    assert outcomes["with `SKIPPED` as `SKIPPED.upper()`"] == "changed"
+
+
+def test_tests_that_cannot_load_confined_get_a_note(tmp_path):
+    source = GUARDED.format(harm="pass", setup="")
+    conftest = f"{THREAD}; open('output.txt', 'w').close()"
+    write(tmp_path, {"chores.py": source, "test_chores.py": TEST, "conftest.py": conftest})
+    assert run(tmp_path, budget=60).notes == ("No trials: the tests cannot be loaded confined.",)
+
+
+def test_a_thread_that_starts_before_the_guard_means_no_trials(tmp_path):
+    source = GUARDED.format(harm="pass", setup="")
+    write(tmp_path, {"chores.py": source, "test_chores.py": TEST, "early.py": THREAD})
+    assert "plugin starts a thread" in run(tmp_path, "-p", "early", budget=60).notes[0]
     stored = load_run(tmp_path)
     assert not stored.trials
     assert stored.tests[0].deep is not None
 
 
-def test_opting_in_runs_them_under_an_audit_hook(tmp_path, victim):
-    chosen = {"setup": THREAD, "unconfined_trials": True}
-    assert try_harm(tmp_path / "harmless", "pass", **chosen) == "passed"
-    assert try_harm(tmp_path / "harmful", f"os.remove({str(victim)!r})", **chosen) == "broken"
+@pytest.mark.parametrize("early", [THREAD, "import mmap; SHARED = mmap.mmap(-1, 1)"])
+def test_opting_in_runs_them_under_an_audit_hook(tmp_path, victim, early):
+    for folder, harm, outcome in (
+        ("harmless", "pass", "passed"),
+        ("harmful", f"os.remove({str(victim)!r})", "broken"),
+    ):
+        root = write(
+            tmp_path / folder, {"early.py": early, "pytest.ini": "[pytest]\naddopts=-p early"}
+        )
+        assert try_harm(root, harm, unconfined_trials=True) == outcome

@@ -13,7 +13,7 @@ import msgspec
 from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest
 from faultlens.engine.spools import Message, SpoolReader
-from faultlens.recorder.lab import CLEAN_UP_SECONDS
+from faultlens.recorder.lab import CLEAN_UP_SECONDS, GUARD_VARIABLE, SCRATCH_VARIABLE
 from faultlens.store.folder import make_folder
 
 _POLL_SECONDS = 0.003
@@ -21,13 +21,15 @@ _GRACE_SECONDS = 0.3
 
 
 class Lab:
-    def __init__(self, python: Path, root: Path, pytest_args: Sequence[str]) -> None:
+    def __init__(
+        self, python: Path, root: Path, pytest_args: Sequence[str], guard: str = ""
+    ) -> None:
         self.texts: dict[str, str] = {}  # Of each file that it has loaded.
         self._unfinished = 0  # A command that overran its deadline may still be answering.
         with ExitStack() as stack:
             spools = self._folder(stack, make_folder(root, "cache"))
             # Outside the project, where tests expect their temporary files to be.
-            variables = {"FAULTLENS_SCRATCH": str(self._folder(stack, None))}
+            variables = {SCRATCH_VARIABLE: str(self._folder(stack, None)), GUARD_VARIABLE: guard}
             self._commands = stack.enter_context((spools / "commands").open("wb", buffering=0))
             arguments = ["-p", "faultlens_recorder.lab.plugin", "--capture=sys", *pytest_args]
             self._pytest = Pytest(python, root, spools, arguments, lambda _: None, variables)

@@ -1,7 +1,7 @@
 """A run that is being refined, and the time that is left for that."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,6 +30,7 @@ class Refinement:
     run: Run
     lab: Lab
     observer: Observer
+    spawn: Callable[[], Lab]  # Replaces the process for trials, where the lab cannot fork.
     reruns: dict[str, dict[str, Any]] = field(default_factory=dict)  # Of tests that failed again.
     _start: float = field(default_factory=time.monotonic)
     _next_report: float = 0
@@ -43,8 +44,10 @@ class Refinement:
         now = time.monotonic()
         return now + share * (self.deadline - now)
 
-    def ask(self, action: str, deadline: float, **fields: Any) -> Iterator[dict[str, Any]]:
-        for answer in self.lab.ask(action, deadline, self.observer, **fields):
+    def ask(
+        self, lab: Lab, action: str, deadline: float, **fields: Any
+    ) -> Iterator[dict[str, Any]]:
+        for answer in lab.ask(action, deadline, self.observer, **fields):
             yield answer
             self.publish()
 
@@ -55,7 +58,7 @@ class Refinement:
         left = deadline - time.monotonic()
         slow = {test.name for test in self.run.tests if test.seconds > left}
         if tests := [name for name in names if name not in slow]:
-            yield from self.ask(action, deadline, tests=tests, **fields)
+            yield from self.ask(self.lab, action, deadline, tests=tests, **fields)
 
     def groups(self) -> list[Evidence]:
         return grouped(gather(self.root, self.run, self.settings)[0])

@@ -31,6 +31,7 @@ class Refiner:
     def __init__(self, python: Path, root: Path, settings: Settings) -> None:
         self._python, self._root, self._settings = python, root, settings
         self._lab: Lab | None = None
+        self._spawned: Lab | None = None
 
     def expect_failure(self) -> None:
         """Get ready while the suite still runs. No test is rerun before `refine`."""
@@ -42,7 +43,7 @@ class Refiner:
             return run
         self.expect_failure()
         assert self._lab is not None
-        work = Refinement(self._root, self._settings, run, self._lab, observer)
+        work = Refinement(self._root, self._settings, run, self._lab, observer, self._spawn)
         work.publish()
         wanted = _rerun_failures(work)
         with closing(Describer(self._python, self._root)) as describer:
@@ -63,8 +64,17 @@ class Refiner:
         return work.run
 
     def close(self) -> None:
-        if self._lab:
-            self._lab.close()
+        for lab in filter(None, (self._spawned, self._lab)):
+            lab.close()
+
+    def _spawn(self) -> Lab:
+        assert self._lab is not None
+        if self._spawned:
+            self._spawned.close()
+        guard = "any" if self._settings.unconfined_trials else "system"
+        self._spawned = Lab(self._python, self._root, self._settings.pytest_args, guard)
+        self._spawned.texts = self._lab.texts
+        return self._spawned
 
 
 def _rerun_failures(work: Refinement) -> list[str]:

@@ -1,6 +1,7 @@
 """The trials for one group of failures."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,7 @@ def try_changes(work: Refinement, evidence: Evidence, deadline: float) -> None:
     times = {(path, index): count for path, index, count in rerun["times"]}
     statements = plan.statements(times, before_edits(work.root, work.run))
     ids = {(each["path"], each["index"]): statement for statement, each in statements.items()}
-    command = {
+    command: dict[str, Any] = {
         "test": plan.test.name,
         "usual": rerun["ending"],
         "failing": [test.name for test in evidence.failing],
@@ -33,16 +34,13 @@ def try_changes(work: Refinement, evidence: Evidence, deadline: float) -> None:
         "most": round(_TRIALS_PER_SECOND * work.settings.budget),
         "unconfined": work.settings.unconfined_trials,
     }
-    tests = sorted({name for each in statements.values() for name in each["neighbours"]})
+    tests = {name for each in statements.values() for name in each["neighbours"]}
+    listed = {"statements": [*statements.values()], "tests": sorted({*command["failing"], *tests})}
     until = deadline - _SHARE_FOR_VERIFYING * (deadline - time.monotonic())
-    for answer in work.ask(
-        "trials", until, statements=[*statements.values()], tests=tests, **command
-    ):
-        if "refused" in answer:
-            work.note(answer["refused"])
-        else:
-            trial = _trial(answer, ids[answer["path"], answer["index"]], rerun["ending"][-1])
-            work.run = replace(work.run, trials=(*work.run.trials, trial))
+    runner = _Runner(work, command, until)
+    for answer in runner.trials(listed):
+        trial = _trial(answer, ids[answer["path"], answer["index"]], rerun["ending"][-1])
+        work.run = replace(work.run, trials=(*work.run.trials, trial))
 
     hopeful: dict[int, Trial] = {}
     for trial in work.run.trials:
@@ -50,15 +48,40 @@ def try_changes(work: Refinement, evidence: Evidence, deadline: float) -> None:
         if is_clean and trial.replacement is not None and trial.test == plan.test.name:
             hopeful.setdefault(trial.statement, trial)
     for statement in [s for s in statements if s in hopeful][:_MOST_VERIFIED]:
-        _verify(work, hopeful[statement], statements[statement], command, deadline)
+        _verify(work, runner, hopeful[statement], statements[statement], deadline)
+
+
+class _Runner:
+    """Has trials run in forks of the lab, or else in spawned processes, one after another."""
+
+    def __init__(self, work: Refinement, command: dict[str, Any], deadline: float) -> None:
+        self._work, self._command, self._deadline = work, command, deadline
+        self._lab = work.lab
+
+    def trials(self, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        while True:
+            resume, is_silent = None, True
+            for answer in self.ask("trials", self._deadline, fields):
+                is_silent = False
+                if "refused" in answer:
+                    self._work.note(answer["refused"])
+                elif "resume" in answer:
+                    resume = answer
+                else:
+                    yield answer
+            if is_silent and self._lab is not self._work.lab and self._lab.failure is not None:
+                self._work.note("No trials: the tests cannot be loaded confined.")
+            if not resume or resume["resume"] is None or time.monotonic() >= self._deadline:
+                return
+            self._command |= resume
+            self._lab = self._work.spawn()
+
+    def ask(self, action: str, deadline: float, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        return self._work.ask(self._lab, action, deadline, **fields, **self._command)
 
 
 def _verify(
-    work: Refinement,
-    trial: Trial,
-    planned: dict[str, Any],
-    command: dict[str, Any],
-    deadline: float,
+    work: Refinement, runner: _Runner, trial: Trial, planned: dict[str, Any], deadline: float
 ) -> None:
     """Before an edit is offered, every test that runs its statement must pass with it."""
     runners = [
@@ -72,7 +95,7 @@ def _verify(
         return
     names = [test.name for test in runners]
     fields = {"statements": [planned | {"neighbours": names}], "replacement": trial.replacement}
-    for answer in work.ask("verify", deadline, tests=names, **fields, **command):
+    for answer in runner.ask("verify", deadline, {"tests": names, **fields}):
         if answer.get("complete"):
             verified = structs.replace(trial, complete=True, checked=len(names))
             trials = tuple(verified if each is trial else each for each in work.run.trials)

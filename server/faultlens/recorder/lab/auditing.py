@@ -23,12 +23,14 @@ _CHANGING = {
 
 class AuditGuard:
     def __init__(self) -> None:
-        self.scratch: str | None = None  # None turns it off, since a hook cannot be removed.
+        self._folders: tuple[str, ...] = ()
+
+    def apply(self, scratch: str, _keep: int, *others: str) -> None:
+        """Like `Confinement.apply`, and as final."""
+        self._folders = tuple(os.path.join(os.path.realpath(f), "") for f in (scratch, *others))
         sys.addaudithook(self._check)
 
     def _check(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self.scratch is None:
-            return
         count = bool(arguments[2] & _WRITING) if event == "open" else _CHANGING.get(event, 0)
         if event in _REFUSED or not all(map(self._may_change, arguments[:count])):
             raise PermissionError(f"a trial may not use {event}")
@@ -36,5 +38,4 @@ class AuditGuard:
     def _may_change(self, path: Any) -> bool:
         if isinstance(path, int) or path in (os.devnull, ":memory:"):
             return True
-        inside = os.path.join(os.path.realpath(self.scratch or ""), "")
-        return os.path.join(os.path.realpath(os.fsdecode(path)), "").startswith(inside)
+        return os.path.join(os.path.realpath(os.fsdecode(path)), "").startswith(self._folders)

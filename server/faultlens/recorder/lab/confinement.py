@@ -23,7 +23,7 @@ _ANY_PID = 0x7EADBEEF
 
 
 class Confinement:
-    """Made once in the lab, and applied in each forked trial."""
+    """Made once in the lab, and applied in each fork. It cannot be undone."""
 
     def __init__(self) -> None:
         if sys.platform != "linux" or sys.maxsize < 1 << 32:
@@ -45,8 +45,8 @@ class Confinement:
             if any(line.split()[1][1::2] == "ws" for line in maps):
                 raise OSError("the tests share writable memory with a file or another process")
 
-    def apply(self, scratch: str, keep: int) -> None:
-        """From now on, only `scratch` and the descriptor `keep` can be written to."""
+    def apply(self, scratch: str, keep: int, *others: str) -> None:
+        """From now on, only `scratch`, some other folders and a descriptor can be written to."""
         import resource
 
         _silence_descriptors(keep)
@@ -61,7 +61,7 @@ class Confinement:
             resource.setrlimit(limit, (most if hard < 0 else min(most, hard),) * 2)
         self._call("prctl", _SET_PARENT_DEATH_SIGNAL, 9, 0, 0, 0)
         self._call("prctl", _SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-        self._restrict_files(scratch)
+        self._restrict_files([scratch, *others])
         self._drop_privileges()
         program = self._filter.replace(struct.pack("=I", _ANY_PID), struct.pack("=I", os.getpid()))
         buffer = ctypes.create_string_buffer(program, len(program))
@@ -77,9 +77,10 @@ class Confinement:
         )
         self._call("syscall", _CAPSET[self._machine], header, data)
 
-    def _restrict_files(self, scratch: str) -> None:
+    def _restrict_files(self, folders: list[str]) -> None:
         ruleset = self._call("syscall", _CREATE_RULESET, struct.pack("Q", self._rights), 8, 0)
-        for path, rights in ((scratch, ~_MAKE_DEVICE), (os.devnull, _WRITE_FILE | _TRUNCATE)):
+        allowed = dict.fromkeys(folders, ~_MAKE_DEVICE) | {os.devnull: _WRITE_FILE | _TRUNCATE}
+        for path, rights in allowed.items():
             place = os.open(path, os.O_PATH)
             rule = struct.pack("=Qi", rights & self._rights, place)
             self._call("syscall", _ADD_RULE, ruleset, 1, rule, 0)

@@ -36,7 +36,7 @@ class Controls:
         others = [name for name in names if name in self._reruns.items and name != self._test]
         left = deadline - monotonic()
         jobs = [
-            Job(self._twice, left, True, "test"),
+            Job(partial(self._twice, workers.can_fork), left, True, "test"),
             Job(partial(self._timed, others), left / 6, True, "others"),
         ]
         answers = {job.label: answer for job, answer in workers.run(jobs, 2, deadline)}
@@ -70,7 +70,7 @@ class Controls:
         at_same_line = ending.test_lines[:1] == control.test_lines[:1]
         return "changed" if is_progress and at_same_line else "broken"
 
-    def _twice(self, scratch: str) -> Iterator[Answer]:
+    def _twice(self, can_fork: bool, scratch: str) -> Iterator[Answer]:
         counts: list[dict[int, int]] = []
         for turn in ("first", "second"):
             probes: list[Probe] = []
@@ -80,7 +80,7 @@ class Controls:
             on_probe(None)
             yield {turn: ending} if counts else {turn: ending, "seconds": process_time() - start}
             counts.append(count_steps(probes))
-            if process_time() - start > _SLOW_SECONDS:
+            if can_fork and process_time() - start > _SLOW_SECONDS:
                 return  # Beside such a test a fork is cheap, and a second control is not.
         yield {"once_only": [n for n, times in counts[0].items() if counts[1].get(n) != times]}
 

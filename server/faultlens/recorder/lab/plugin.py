@@ -18,10 +18,12 @@ import pytest
 from .. import session as recorder
 from ..probes import Probe
 from ..wire import SPOOL_VARIABLE
+from . import GUARD_VARIABLE, SCRATCH_VARIABLE
 from .auditing import AuditGuard
 from .confinement import Confinement, escapes
 from .controls import ControlError
 from .reruns import Reruns
+from .spawned import guard_this_process
 from .summaries import own_fields
 from .syntax import Files
 from .tracer import Tracer, count_steps, on_probe
@@ -41,7 +43,19 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     early_config.known_args_namespace.cov_source = []  # It would erase the suite's coverage data.
     while not os.path.getsize(os.path.join(os.environ[SPOOL_VARIABLE], "commands")):
         sleep(_IDLE_SECONDS)
+    if mode := os.environ[GUARD_VARIABLE]:
+        try:
+            os.environ[SCRATCH_VARIABLE] = guard_this_process(
+                os.environ[SCRATCH_VARIABLE], os.environ[SPOOL_VARIABLE], mode == "any"
+            )
+        except OSError as error:
+            _answer({"refused": f"No trials: {error}."})
+            os._exit(0)
     yield
+
+
+def _answer(answer: Answer) -> None:
+    recorder.current.spool.send("answer", _encode(answer).encode("utf-8", "replace"))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -63,7 +77,7 @@ def pytest_collection(session: pytest.Session) -> None:
         if plugin := session.config.pluginmanager.get_plugin(name):
             session.config.pluginmanager.unregister(plugin)
     if cache := getattr(session.config, "cache", None):
-        cache._cachedir = Path(os.environ["FAULTLENS_SCRATCH"], "cache")
+        cache._cachedir = Path(os.environ[SCRATCH_VARIABLE], "cache")
     sys.settrace(None)
     # Programs that the tests start here are not part of any recording.
     folder = os.environ.pop(SPOOL_VARIABLE)
@@ -78,7 +92,7 @@ class _Lab:
         # For each test, the files that only load once it runs: their paths, names and modules.
         self._late: dict[str, list[tuple[str, str, str]]] = {}
         self._files = Files(self._state.sources)
-        self._workers = Workers(os.environ["FAULTLENS_SCRATCH"])
+        self._workers = Workers(os.environ[SCRATCH_VARIABLE], bool(os.environ[GUARD_VARIABLE]))
         self._reruns = Reruns(session, self._state.scope)
         session.config.pluginmanager.register(self._reruns)
 
@@ -99,7 +113,7 @@ class _Lab:
                 # A fork has only one thread, and the others may be holding locks.
                 self._workers.can_fork &= active_count() == 1
                 for answer in getattr(self, command["do"])(command, deadline):
-                    self._state.spool.send("answer", _encode(answer).encode("utf-8", "replace"))
+                    _answer(answer)
                 if "silent" not in command:
                     self._state.spool.send("done")
 
@@ -185,7 +199,12 @@ class _Lab:
 
     def trials(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
         try:
-            yield from self._guarded_trials(command, deadline).run(deadline)
+            if self._workers.can_fork or self._workers.is_guarded:
+                yield from self._guarded_trials(command, deadline).run(deadline)
+                return
+            if not command["unconfined"]:
+                Confinement()  # Or no process could be guarded.
+            yield {"resume": 0, "late": self._late_modules(command)}
         except ControlError as error:
             yield {"refused": f"No trials for {command['test']}: it cannot run confined ({error})."}
         except OSError as error:
@@ -196,19 +215,24 @@ class _Lab:
             yield from self._guarded_trials(command, deadline).verify(deadline)
 
     def _guarded_trials(self, command: dict[str, Any], deadline: float) -> Trials:
-        self._guard(command["unconfined"], deadline)
-        late = [module for _, _, module in self._late.get(command["test"], ())]
+        if not self._workers.is_guarded:
+            self._guard(command["unconfined"], deadline)
+        late = self._late_modules(command)
         return Trials(self._reruns, self._workers, self._files, command, late)
 
+    def _late_modules(self, command: dict[str, Any]) -> list[str]:
+        own = [module for _, _, module in self._late.get(command["test"], ())]
+        return [*own, *command.get("late", ())]
+
     def _guard(self, may_be_unconfined: bool, deadline: float) -> None:
+        if not self._workers.can_fork:
+            raise OSError("the tests start threads as they load")
         if isinstance(self._workers.guard, AuditGuard):
             return
         try:
             self._workers.guard, self._workers.warm_up = None, lambda: None
             confinement = Confinement()
             confinement.check_memory()
-            if not self._workers.can_fork:
-                raise OSError("the tests start threads as they load, so they cannot be confined")
             self._workers.guard = confinement
             test = Job(lambda scratch: [{"escapes": escapes(scratch)}], 5, is_guarded=True)
             if [answer for _, answer in self._workers.run([test], 1, deadline + 5)] != [

@@ -2,6 +2,7 @@
 
 A fork costs more than a small test, so one fork tries a batch of edits in turn. It then runs the
 test unedited. If that has changed, an edit left something behind, and each is tried again alone.
+Without forks, every edit is followed by that control, and a new process takes over when it fails.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from time import monotonic, process_time
 from typing import Any, NamedTuple
 
 from .. import outline
-from .controls import Controls
+from .controls import ControlError, Controls
 from .edits import Edit, Hints, edits_for
 from .patching import InvalidEditError, Patcher, spliced
 from .rebinding import rebound
@@ -64,6 +65,8 @@ class Trials:
         self._test: str = plan["test"]
         self._patcher = Patcher()
         workers.warm_up = partial(self._patcher.load, late)
+        if workers.is_guarded:
+            workers.warm_up()
         self._broken: set[str] = set()  # The tests that this fork's hopeful edits seem to break.
         self._controls = Controls(reruns, self._test)
         self._waiting: deque[_Trial] = deque()
@@ -81,12 +84,33 @@ class Trials:
         ]
         ranked.sort(key=lambda pair: pair[0])
         self._waiting.extend(trial for _, trial in ranked[: self._plan["most"]])
+        if not self._workers.can_fork:
+            yield from self._in_turn(deadline)
+            return
         while (self._waiting or self._alone) and monotonic() < deadline:
             for job, answer in self._workers.run(self._jobs(), _WIDTH, deadline):
                 yield from self._results(job.label, answer)
 
+    def _in_turn(self, deadline: float) -> Iterator[Answer]:
+        """Before each trial, tell the engine where a new process should resume if this one dies."""
+        if not self._controls.is_repeatable:
+            raise ControlError("it fails in another way the second time in one process")
+        for number, trial in enumerate(self._waiting):
+            if number < self._plan["resume"] or self._is_cached(trial):
+                continue
+            yield {"resume": number + 1}
+            job = Job(partial(self._batch, [trial]), 0, is_guarded=True)
+            answer = next((a for _, a in self._workers.run([job], 1, deadline)), {})
+            yield from self._results([trial], answer) if answer else ()
+            if not answer.get("is_clean"):
+                return
+        yield {"resume": None}
+
+    def _is_cached(self, trial: _Trial) -> bool:
+        return trial.file.source.first + trial.statement in self._controls.once_only
+
     def verify(self, deadline: float) -> Iterator[Answer]:
-        """Rerun every test that runs an edited statement, in a fresh fork."""
+        """Rerun every test that runs an edited statement."""
         (statement,) = self._plan["statements"]
         for trial in self._trials(statement):
             is_whole = trial.neighbours == statement["neighbours"]
@@ -121,10 +145,7 @@ class Trials:
             if not batch:
                 taken = [self._waiting.popleft() for _ in range(min(size, len(self._waiting)))]
                 for trial in taken:
-                    is_cached = (
-                        trial.file.source.first + trial.statement in self._controls.once_only
-                    )
-                    can_share = self._controls.is_repeatable and not is_cached
+                    can_share = self._controls.is_repeatable and not self._is_cached(trial)
                     (batch if can_share else self._alone).append(trial)
                 batch = batch or [self._alone.popleft()]
             yield Job(partial(self._batch, batch), 10 * seconds * len(batch) + 2, True, batch)
@@ -146,7 +167,7 @@ class Trials:
             yield {str(tried - 1): self._trial(trial, scratch)}
             if tried >= 4 and process_time() - start > 2 * _BATCH_SECONDS:
                 break
-        if len(batch) > 1:
+        if len(batch) > 1 or not self._workers.can_fork:
             control = self._controls.outcome(self._limited(self._test, scratch))
             # Some tests cannot pass twice in one process, whatever the edit.
             broken = (self._limited(name, scratch).exception for name in sorted(self._broken))

@@ -48,10 +48,11 @@ class _Child(NamedTuple):
 
 
 class Workers:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, is_guarded: bool) -> None:
+        self.is_guarded = is_guarded  # The whole process is, and it never forks.
         self.guard: Confinement | AuditGuard | None = None
-        self.warm_up: Callable[[], None] = lambda: None  # Before each guarded job, under the guard.
-        self.can_fork = CAN_FORK
+        self.warm_up: Callable[[], None] = lambda: None  # In each guarded fork, under the guard.
+        self.can_fork = CAN_FORK and not is_guarded
         self._folder = folder
 
     def run(self, jobs: Iterable[Job], width: int, deadline: float) -> Iterator[tuple[Job, Answer]]:
@@ -108,14 +109,11 @@ class Workers:
     def _prepare(self, job: Job, scratch: str, keep: int) -> None:
         if not job.is_guarded:
             return
+        if self.guard is None:
+            raise PermissionError("edited code never runs unguarded")
         sys.dont_write_bytecode = True
         tempfile.tempdir = os.environ["TMPDIR"] = scratch
-        if isinstance(self.guard, Confinement):
-            self.guard.apply(scratch, keep)
-        elif isinstance(self.guard, AuditGuard):
-            self.guard.scratch = scratch
-        else:
-            raise PermissionError("edited code never runs unguarded")
+        self.guard.apply(scratch, keep)
         self.warm_up()
 
     def _end(self, pipe: int, child: _Child, is_done: bool) -> Answer:
@@ -134,23 +132,13 @@ class Workers:
         return answer
 
     def _run_here(self, job: Job) -> Answer:
-        scratch, usual = tempfile.mkdtemp(dir=self._folder), tempfile.tempdir
-        variable = os.environ.get("TMPDIR")
-        answer: Answer = {}
+        if job.is_guarded and not self.is_guarded:
+            raise PermissionError("edited code never runs unguarded")
+        scratch = tempfile.mkdtemp(dir=self._folder)
         try:
-            assert not isinstance(self.guard, Confinement), "confinement cannot be undone"
-            self._prepare(job, scratch, -1)
-            for part in job.work(scratch):
-                answer.update(part)
+            return {key: value for part in job.work(scratch) for key, value in part.items()}
         finally:
-            if isinstance(self.guard, AuditGuard):
-                self.guard.scratch = None
-            tempfile.tempdir = usual
-            os.environ.pop("TMPDIR", None)
-            if variable is not None:
-                os.environ["TMPDIR"] = variable
             shutil.rmtree(scratch, ignore_errors=True)
-        return answer
 
 
 def _let_clean_up(pipe: int, pid: int) -> None:
