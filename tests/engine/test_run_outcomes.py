@@ -45,7 +45,13 @@ def test_no_pytest(tmp_path):
     [
         ({}, [], "no-tests", "no tests"),
         ({"test_a.py": "import pytest\ndef test(): pytest.skip()"}, [], "no-tests", "skipped"),
-        ({"test_a.py": "import absent"}, [], "collection-error", "No module named 'absent'"),
+        (
+            {"test_a.py": "import absent"},
+            [],
+            "collection-error",
+            ":\n  test_a.py:1\nModuleNotFoundError",
+        ),
+        ({"test_a.py": "def test(:"}, [], "collection-error", 'test_a.py:\n  File "'),
         ({"conftest.py": "1 / 0"}, [], "collection-error", "ZeroDivisionError"),
         ({}, ["--unheard-of"], "pytest-error", "--unheard-of"),
         ({"test_a.py": "def test(): pass"}, ["--collect-only"], "no-tests", "no tests"),

@@ -313,6 +313,41 @@ def test_cached_work_counts_for_later_tests(recorded):
         assert {"return x + 100", "return x + 200"} <= recorded.covered(user)
 
 
+def test_a_cached_property_counts_for_later_users_of_the_same_object(tmp_path):
+    files = {
+        "prices.py": """
+            from functools import cached_property
+            class Prices:
+                def __init__(self):
+                    self.base = 2
+                @cached_property
+                def table(self):
+                    return {"tea": self.base + 1}
+            SHARED = Prices()
+            def price(item):
+                return SHARED.table[item]
+        """,
+        "test_prices.py": """
+            from prices import SHARED, Prices, price
+            def test_first():
+                assert price("tea")
+            def test_through_the_product():
+                assert price("tea")
+            def test_directly():
+                assert SHARED.table == {}
+            def test_another_object():
+                assert Prices().base.table
+        """,
+    }
+    recorded = Recorded(write(tmp_path, files))
+    users = [t.name for t in recorded.run.tests if "def table(self):" in recorded.covered(t.name)]
+    assert [name.partition("::test_")[2] for name in users] == [
+        "first",
+        "through_the_product",
+        "directly",
+    ]
+
+
 def test_errors_in_fixtures_and_imports_are_traced(recorded):
     for name in ("test_setup_error", "test_teardown_error"):
         assert recorded.order(name)[-1] == 'raise ValueError("broken")'

@@ -13,21 +13,32 @@ from functools import reduce
 import numpy as np
 from msgspec.structs import replace
 
+from faultlens.program.dependence import entry_of
 from faultlens.program.model import Ints, Program, ints
 from faultlens.traces.model import TestRun, Trace
 
 _MISSES_STUDIED = 32
 # A module's global, or a field or captured variable that is named as a cache.
 _LASTING = re.compile(r".*:\w+$|.*\.\w*(cache|memo(?!ry))\w*$", re.IGNORECASE)
+_CACHED_PROPERTY = re.compile(r".*[.:]((cached?|lazy|memoized)_?property|reify)$")
 
 
 @dataclass
 class _Cache:
     # Where it is filled and looked up. For a `functools` cache, the entry and nothing.
     fill: int
-    lookup: int | None = None
+    lookups: Sequence[int] = ()
+    # For a cached property: how test code reads it, and where the objects that have it are made.
+    attribute: str = ""
+    constructors: Sequence[int] = ()
     misses: list[Trace] = field(default_factory=list)
     _work: dict[int, Ints] = field(default_factory=dict)
+
+    def may_answer(self, trace: Trace, ran: set[int]) -> bool:
+        """A property does only for an object that an earlier test used."""
+        if not self.misses or not self.attribute:
+            return bool(self.misses)
+        return self.fill not in ran and not any(s in trace.steps for s in self.constructors)
 
     def credit(self, is_failing: bool) -> Ints:
         count = len(self.misses)
@@ -50,12 +61,14 @@ def with_cached_work(
     """`hits` has, for each test, the entries of the functions whose `functools` cache answered."""
     caches = {entry: _Cache(entry) for entries in hits.values() for entry in entries if entry >= 0}
     caches.update((cache.fill, cache) for cache in _hand_made(program))
+    properties = _cached_properties(program)
+    caches.update((cache.fill, cache) for cache in properties)
     if not caches:
         return tests
     looked_up_at: dict[int, list[_Cache]] = defaultdict(list)
     for cache in caches.values():
-        if cache.lookup is not None:
-            looked_up_at[cache.lookup].append(cache)
+        for lookup in cache.lookups:
+            looked_up_at[lookup].append(cache)
     is_telling = np.zeros(len(program), dtype=np.bool_)
     is_telling[[*caches, *looked_up_at]] = True
 
@@ -65,9 +78,11 @@ def with_cached_work(
         ran = set(covered[is_telling[covered]].tolist())
         used = [caches[entry] for entry in hits.get(test.name, ()) if entry >= 0]
         used += [cache for statement in ran for cache in looked_up_at.get(statement, ())]
-        work = [
-            c.credit(is_failing) for c in used if c.misses and (is_failing or c.fill not in ran)
-        ]
+        if test.text:
+            read = set(re.findall(r"\.\w+", test.text))
+            used += [cache for cache in properties if cache.attribute in read]
+        used = [c for c in {c.fill: c for c in used}.values() if c.may_answer(test.trace, ran)]
+        work = [c.credit(is_failing) for c in used if is_failing or c.fill not in ran]
         for statement in ran & caches.keys():
             caches[statement].misses.append(test.trace)
         if work:
@@ -91,8 +106,25 @@ def _hand_made(program: Program) -> list[_Cache]:
         for lookup in range(entry, fill) if names else ():
             earlier = program.statements[lookup]
             if earlier.function == statement.function and not names.isdisjoint(earlier.reads):
-                caches.append(_Cache(fill, lookup))
+                caches.append(_Cache(fill, [lookup]))
                 break
+    return caches
+
+
+def _cached_properties(program: Program) -> list[_Cache]:
+    decorators = filter(_CACHED_PROPERTY.match, program.readers)
+    readers = (reader for name in decorators for reader in program.readers[name])
+    entries = [s + 1 for s in readers if program.statements[s].kind == "define"]
+    constructors = defaultdict(list)
+    for number, function in enumerate(program.functions if entries else ()):
+        if function.name.endswith(".__init__") and (entry := entry_of(program, number)):
+            constructors[function.owner].append(entry)
+    caches = []
+    for entry in entries:
+        function = program.function(entry)
+        attribute = "." + function.name.rpartition(".")[2]
+        lookups = program.readers.get(attribute, ())
+        caches.append(_Cache(entry, lookups, attribute, constructors[function.owner]))
     return caches
 
 

@@ -1,6 +1,5 @@
 """All that the evidence says about one statement, whichever ranker chose it."""
 
-import re
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +19,6 @@ from faultlens.traces.slices import Slices
 _MOST_VALUES = 6
 _MOST_LINKS = 10
 _MOST_TESTS = 50
-_OCCURRENCE = re.compile(r"occurrence (\d+) of (\d+)$")
 
 
 class _Divergences(NamedTuple):
@@ -80,10 +78,8 @@ class Explainer:
         steps, name = np.flatnonzero(slices.deep.steps == statement), self._test_of(slices).name
         for trial in self._evidence.run.trials:
             mends = (trial.statement, trial.test, trial.outcome) == (statement, name, "passed")
-            if mends and (found := _OCCURRENCE.search(trial.description)):
-                from_end = int(found[2]) - int(found[1])  # A long test keeps only its end.
-                if from_end < len(steps):
-                    return int(steps[-1 - from_end])
+            if mends and -len(steps) <= trial.occurrence < 0:  # A long test keeps only its end.
+                return int(steps[trial.occurrence])
         return _closest(slices, statement)[0]
 
     def _test_of(self, slices: Slices) -> TestRun:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec.structs import astuple
+
 from faultlens.engine.collecting import Collector
 from faultlens.engine.passes import Pass, Plan
 from faultlens.engine.settings import Settings
@@ -122,8 +124,9 @@ class Recording:
             and not has_suspects
             and self._collector.collectors >= {*self._collector.verdicts}
         ):
-            cause = failing[0].failure.message if failing[0].failure else ""
-            message = f"pytest could not collect {failing[0].name}:\n{cause}"
+            failure = failing[0].failure or Failure()
+            places = "".join(f"  {path}:{line}\n" for path, line in map(astuple, failure.traceback))
+            message = f"pytest could not collect {failing[0].name}:\n{places}{failure.message}"
             raise FaultlensError(message, "collection-error")
         if not run.tests:
             raise FaultlensError("pytest found no tests to run.", "no-tests")
@@ -132,7 +135,7 @@ class Recording:
         notes = list(run.notes)
         if unloaded:
             more = f" and {len(unloaded) - 1} more" if unloaded[1:] else ""
-            notes.append(f"pytest could not collect {unloaded[0]}{more}. The other tests were run.")
+            notes.append(f"pytest could not collect {unloaded[0]}{more}. Any other tests were run.")
         if not run.program.is_product.any():
             notes.append("The tests loaded no code from this folder, other than test code.")
         return replace(run, notes=tuple(notes))

@@ -131,7 +131,8 @@ def _add_depth(work: Refinement, answer: dict[str, Any], describer: Describer) -
 
 
 def _can_rerun(test: TestRun) -> bool:
-    return test.failure is not None and test.failure.kind in ("assertion", "exception")
+    is_test = "::" in test.name  # Not a file that failed to load.
+    return is_test and test.failure is not None and test.failure.kind in ("assertion", "exception")
 
 
 def _is_like(exception: str, failure: Failure) -> bool:

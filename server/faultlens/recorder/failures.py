@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from traceback import walk_stack, walk_tb
+from traceback import format_exception_only, walk_stack, walk_tb
 from types import FrameType
 from typing import Any
 
@@ -16,17 +16,26 @@ _MAX_FRAMES = 200
 
 
 def describe_failure(error: BaseException | None, report: Any, sources: Sources) -> dict[str, Any]:
-    if type(error).__module__ in ("doctest", "_pytest.doctest"):
-        first = getattr(error, "failures", [error])[0]
-        error = getattr(first, "exc_info", (None, None))[1]
     crash = getattr(report.longrepr, "reprcrash", None)
+    message = crash.message if crash else report.longreprtext
+    if example := failed_example(error):
+        error = getattr(example, "exc_info", (None, None))[1]
+    elif isinstance(error, pytest.Collector.CollectError) and (cause := error.__cause__):
+        # Pytest's account of it opens with its own frames and importlib's.
+        error, message = cause, "".join(format_exception_only(type(cause), cause)).rstrip()
     is_check = error is None or isinstance(error, (AssertionError, pytest.fail.Exception))
     return {
         "kind": "assertion" if is_check else "exception",
         "exception": type(error).__name__ if error is not None else "",
-        "message": printable(crash.message if crash else report.longreprtext)[:_MAX_MESSAGE],
+        "message": printable(message)[:_MAX_MESSAGE],
         "traceback": traceback_places(error, sources),
     }
+
+
+def failed_example(error: BaseException | None) -> Any:
+    """How a doctest's first failing example ended; None if something else failed."""
+    is_doctest = type(error).__module__ in ("doctest", "_pytest.doctest")
+    return getattr(error, "failures", [error])[0] if is_doctest else None
 
 
 def describe_timeout(frame: FrameType | None, sources: Sources) -> dict[str, Any]:

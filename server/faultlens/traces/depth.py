@@ -47,6 +47,7 @@ class Trial(Struct, frozen=True, omit_defaults=True):
     # "later": it gets past that check and fails at another. "broken": it fails in a new way.
     outcome: Literal["passed", "later", "changed", "same", "broken"]
     variable: str = ""  # Whose value was swapped.
+    occurrence: int = 0  # At which one alone the change was made: -1 is the last. 0: at all.
     closer: float = 0.0  # How much nearer the two sides of the failed check came, from -1 to 1.
     checked: int = 0  # How many other tests were rerun with the change.
     broke: int = 0  # How many of those had passed, and now failed.

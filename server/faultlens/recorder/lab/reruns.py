@@ -14,7 +14,7 @@ from typing import Any, Callable, NamedTuple
 
 import pytest
 
-from ..failures import printable
+from ..failures import failed_example, printable
 from ..scope import Scope, is_test_code
 from ..wire import STOP_SIGNAL
 from .tracer import Tracer
@@ -88,7 +88,7 @@ class Reruns:
             return Ending("Skipped" if self._was_skipped else "")
         if self.error is None:
             return Ending("Failed")
-        if examples and (first := _first_example(self.error)):
+        if examples and (first := failed_example(self.error)):
             if hasattr(first, "got"):
                 sides = self._text(first.got, str), self._text(first.example.want, str)
                 return Ending("AssertionError", (first.example.lineno,), "", sides[0], sides)
@@ -174,9 +174,3 @@ class Reruns:
         yield
         if tracer:
             tracer.paused = False
-
-
-def _first_example(error: BaseException) -> Any:
-    """How a doctest's first failing example ended; None if something else failed."""
-    first = getattr(error, "failures", [error])[0]
-    return first if hasattr(first, "example") else None

@@ -50,6 +50,7 @@ class _Trial(NamedTuple):
     statement: int  # Its index in the file.
     neighbours: list[str]  # Passing tests that run the statement, nearest first.
     edit: Edit
+    times: int  # How often the failing test runs the statement.
 
     @property
     def is_in_function(self) -> bool:
@@ -134,8 +135,9 @@ class Trials:
         if file is None or file.source.code is None:
             return []
         neighbours = [name for name in statement["neighbours"] if name in self._reruns.items]
-        edits = edits_for(file, index, Hints(*statement["hints"]))
-        return [_Trial(file, index, neighbours, edit) for edit in edits]
+        hints = Hints(*statement["hints"])
+        edits = edits_for(file, index, hints)
+        return [_Trial(file, index, neighbours, edit, hints.times) for edit in edits]
 
     def _jobs(self) -> Iterator[Job]:
         seconds = self._controls.seconds[self._test]
@@ -223,5 +225,6 @@ def _describe(trial: _Trial) -> Answer:
         "operator": edit.operator,
         "description": edit.description,
         "variable": edit.variable,
+        "occurrence": edit.occurrence and edit.occurrence - trial.times - 1,
         "replacement": spliced(trial.file, edit, first, last) if is_within else None,
     }
