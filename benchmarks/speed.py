@@ -69,17 +69,20 @@ def plain(project, *arguments):
     return measure([*command, *(arguments or project["pytest_args"])], project["root"])
 
 
+def warm(project, is_watched=False):
+    options = ["--budget", "0", "--format", "json", "-q", "--", "-q", *NO_PEERS]
+    command = [*FAULTLENS, "run", *options, *project["pytest_args"]]
+    cost = measure(command, project["root"], is_watched)
+    assert json.loads(cost.output)["suspects"], f"nothing was ranked in {project['root']}"
+    return cost
+
+
 def cold(project, is_watched=False):
     """The costs of plain pytest and of Faultlens."""
     plain(project, *project["pytest_args"], "--collect-only")
     base = plain(project)
     shutil.rmtree(Path(project["root"], ".faultlens"), ignore_errors=True)
-    options = ["--budget", "0", "--format", "json", "-q", "--", "-q", *NO_PEERS]
-    ours = measure(
-        [*FAULTLENS, "run", *options, *project["pytest_args"]], project["root"], is_watched
-    )
-    assert json.loads(ours.output)["suspects"], f"nothing was ranked in {project['root']}"
-    return base, ours
+    return base, warm(project, is_watched)
 
 
 def row(*cells):
@@ -97,8 +100,9 @@ def cold_runs(folder, with_fauxpy):
         "Suite",
         "Tests",
         "pytest",
-        "Faultlens",
-        "CPU",
+        "Cold",
+        "Its CPU",
+        "Warm",
         "`coverage-ochiai`",
         *["FauxPy"] * with_fauxpy,
     )
@@ -107,7 +111,8 @@ def cold_runs(folder, with_fauxpy):
         project = prepared(folder, name)
         base, ours = cold(project)
         bases[name] = base
-        times = [coverage(without(project, "fauxpy"), set(), TIMEOUT)[1]]
+        times = [warm(project).seconds]
+        times += [coverage(without(project, "fauxpy"), set(), TIMEOUT)[1]]
         times += [fauxpy(without(project, "pytest_cov"), TIMEOUT)[1]] if with_fauxpy else []
         ratios.append([ours.seconds / base.seconds, ours.cpu / base.cpu])
         ratios[-1] += [seconds / base.seconds for seconds in times]
@@ -150,7 +155,7 @@ def first_marks(project, reuse):
 
 def early_results(folder, known):
     header("Suite", "Whole suite", "Failing test alone", "First marks", "After an edit")
-    for name in ("sqlglot-1", "sympy==1.14.0"):
+    for name in ("sqlglot-1", "icalendar-7", *workloads.LARGE):
         project = prepared(folder, name)
         whole = (known.get(name) or cold(project)[0]).seconds
         first_marks(project, reuse=False)  # Loads the rankers.

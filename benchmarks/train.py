@@ -40,7 +40,10 @@ def outcomes(real, models, level):
 
 def row(name, found):
     shares = (100 * np.mean([outcome.success(k) for outcome in found]) for k in CUTOFFS)
-    print(f"| {name} | {len(found)} | " + " | ".join(f"{share:.0f}" for share in shares) + " |")
+    on_fault = (outcome.scores[outcome.truth.distance == 0].sum() for outcome in found)
+    loss = np.mean([-np.log(probability) for probability in on_fault if probability])
+    cells = [name, str(len(found)), *(f"{share:.0f}" for share in shares), f"{loss:.2f}"]
+    print(f"| {' | '.join(cells)} |")
 
 
 def save(path, model):
@@ -63,7 +66,7 @@ def main():
     for project, model in models.items():
         save(args.models / f"{project}.json", model)
 
-    print("| Evidence | Bugs | Top 1 | Top 3 | Top 5 | Top 10 |\n|---|---|---|---|---|---|")
+    print("| Evidence | Bugs | Top 1 | Top 3 | Top 5 | Top 10 | Log loss |\n" + "|---" * 7 + "|")
     for level, name in enumerate(LEVELS):
         row(name, outcomes(real, models, level))
     best = outcomes(real, models, 0)
@@ -72,9 +75,10 @@ def main():
         row("The training-only faults", outcomes(extra, models, 0))
     if args.ablate:
         row("Trained on the real bugs alone", outcomes(real, left_out(real, [], [ALL_GROUPS]), 0))
-    for group in ALL_GROUPS if args.ablate else ():
-        rest = [other for other in ALL_GROUPS if other != group]
-        row(f"Without {group}", outcomes(real, left_out(real, extra, [rest]), 0))
+    for level in ("With trials", "Budget 0") if args.ablate else ():
+        for group in LEVELS[level]:
+            rest = [other for other in LEVELS[level] if other != group]
+            row(f"{level}, less {group}", outcomes(real, left_out(real, extra, [rest]), 0))
 
     print("\n| Top probability | Bugs | Mean | Right at 1 | Right at 5 |\n|---|---|---|---|---|")
     for low, high in ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)):

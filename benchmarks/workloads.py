@@ -7,11 +7,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).with_name("bugs")))
 from checkout import checkout, load
 
-BUGS = ("icalendar-6", "werkzeug-1", "sqlglot-1")
+BUGS = ("icalendar-7", "werkzeug-14", "sqlglot-1")
+_ALGORITHMS = ("centrality", "community", "connectivity", "flow", "shortest_paths", "tree")
 # Releases that ship their tests: the tests to run, what they need, and a fault to put in.
 LARGE = {
     "networkx==3.6.1": (
-        [f"networkx/algorithms/{part}" for part in ("centrality", "shortest_paths", "tree")],
+        ["networkx/classes", *(f"networkx/algorithms/{part}" for part in _ALGORITHMS)],
         [],
         ("networkx/algorithms/centrality/degree_alg.py", "(len(G) - 1.0)", "len(G)"),
     ),

@@ -61,3 +61,20 @@ def test_a_second_failure_keeps_the_first_ones_edit(tmp_path):
     run(write(tmp_path, {"shop.py": first}))
     assert run(write(tmp_path, {"shop.py": first.replace("fee = 5", "fee = 6")})).tests.failed == 2
     assert edited_lines(tmp_path) == {3, 6}
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [
+        ("SIZE = 3", "SIZE"),
+        ("if __name__:\n    SIZE = 3", "SIZE"),
+        ("class Page:\n    class Limits:\n        SIZE = 3", "Page.Limits.SIZE"),
+        ("import enum\nclass Page(enum.IntEnum):\n    SIZE = 3", "Page.SIZE"),
+    ],
+)
+def test_an_edited_constant_stays_ahead_of_its_reader(tmp_path, definition, use):
+    source = f"{definition}\ndef page(items):\n    return items[: {use} + 0]\n"
+    test = "from pages import page\ndef test(): assert page('abcdef') == 'abc'"
+    run(write(tmp_path, {"pages.py": source, "test_pages.py": test}))
+    best = run(write(tmp_path, {"pages.py": source.replace("3", "4")}), budget=60).suspects[0]
+    assert best.span.line == definition.count("\n") + 1

@@ -209,3 +209,37 @@ def test_opting_in_runs_them_under_an_audit_hook(tmp_path, victim, early):
             tmp_path / folder, {"early.py": early, "pytest.ini": "[pytest]\naddopts=-p early"}
         )
         assert try_harm(root, harm, unconfined_trials=True) == outcome
+
+
+def test_a_cache_that_a_control_filled_does_not_vouch_for_an_edit(tmp_path):
+    files = {
+        "fees.py": f"""
+            import functools; {THREAD}
+            def fee(count):
+                return count * 2
+            @functools.cache
+            def quote(count):
+                return fee(count)
+        """,
+        "test_fees.py": """
+            from fees import fee, quote
+            def test_fee():
+                assert fee(5) == 15
+            def test_quote():
+                assert quote(7) == 14
+        """,
+    }
+    best = run(write(tmp_path, files), budget=60).suspects[0]
+    assert (best.reason, best.edit) == ("The test passes with `2` as `3`", None)
+
+
+def test_a_spawned_trial_that_waits_for_ever_is_stopped(tmp_path):
+    assert try_harm(tmp_path, "threading.Event().wait()", THREAD) == "broken"
+
+
+def test_scratch_folders_that_a_kill_left_are_removed(tmp_path, monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        temporary = write(tmp_path / "tmp", {f"faultlens-scratch-{ended.pid}-x/file": ""})
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    try_harm(tmp_path / "project", "pass")
+    assert not list(temporary.iterdir())

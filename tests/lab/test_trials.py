@@ -128,7 +128,7 @@ def test_every_edit_of_a_real_module_parses():
     hints = Hints(3, types, {"idx": "int"}, [("end", "0")], None, {"scanstring": ["strict"]})
     edits = [e for index in range(len(file.outline.nodes)) for e in edits_for(file, index, hints)]
     assert len(edits) > 1000
-    for edit in edits[::3]:
+    for edit in edits:
         ast.parse(spliced(file, edit, 1, len(file.lines)))
 
 
@@ -172,9 +172,9 @@ def test_a_pattern_is_edited_where_it_is_spelled(tmp_path):
         """,
     }
     report = run(write(tmp_path, files), budget=60)
-    assert (2, "with `?` as `*` in the pattern") in passing_trials(tmp_path)
+    assert (2, r"with `(\d?)` as `(\d*)` in the pattern") in passing_trials(tmp_path)
     (constant,) = (s for s in report.suspects if (s.span.path, s.span.line) == ("days.py", 2))
-    assert constant.reason.startswith("The test passes with `?` as `*` in the pattern, and so does")
+    assert constant.reason.endswith("pattern, and so does the nearest test that runs this line")
     assert constant.edit is None
 
 
@@ -245,3 +245,54 @@ def test_changed_patterns_are_patterns(pattern):
     assert len(set(changed)) > 3 and pattern not in changed
     for new in changed:
         re.compile(new)
+
+
+def test_a_raw_pattern_keeps_its_spelling(tmp_path):
+    files = {
+        "codes.py": r"""
+            import re
+            def is_code(text):
+                return bool(re.fullmatch(r"\d?-\d", text))
+        """,
+        "test_codes.py": 'from codes import is_code\ndef test(): assert is_code("12-3")',
+    }
+    run(write(tmp_path, files), budget=60)
+    replacements = {t.replacement for t in outcomes(tmp_path).values() if t.outcome == "passed"}
+    assert r'    return bool(re.fullmatch(r"\d*-\d", text))' in replacements
+    assert "    return bool(re)" not in replacements
+
+
+def test_a_trial_on_a_constant_claims_only_what_the_real_edit_would_do(tmp_path):
+    files = {
+        "retry.py": """
+            LIMIT = 3
+            CALLS = []
+            def register(count):
+                CALLS.append(count)
+                return count
+            BUDGET = register(LIMIT)
+            def calls():
+                return len(CALLS) if LIMIT else 0
+        """,
+        "paging.py": """
+            LIMIT = 3
+            def allowed(count):
+                return count <= LIMIT
+            def page(items, size=LIMIT):
+                return items[:size]
+        """,
+        "test_both.py": """
+            import paging, retry
+            def test_four():
+                assert retry.calls() > 1 or paging.allowed(4)
+            def test_page():
+                assert paging.allowed(1) and len(paging.page("abcde")) == 3
+        """,
+    }
+    reasons = {
+        s.span.path: s.reason
+        for s in run(write(tmp_path, files), budget=60).suspects
+        if s.span.line == 1
+    }
+    assert reasons["paging.py"] == "The test passes with `3` as `4`"
+    assert "passes" not in reasons["retry.py"]

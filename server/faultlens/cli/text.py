@@ -105,7 +105,8 @@ class _Page:
             for note in suspect.values if self._values else ():
                 self.line("   ", (_clipped(phrases.value(note)), "magenta"))
             if suspect.edit:
-                self.line("   Try: ", (_clipped(suspect.edit.replacement.strip()), "green"))
+                for number, line in enumerate(dedent(suspect.edit.replacement).split("\n")):
+                    self.line(" " * 8 if number else "   Try: ", (_clipped(line), "green"))
 
     def heading(self, rank: int, suspect: Suspect) -> None:
         self.line(

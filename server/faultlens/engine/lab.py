@@ -1,6 +1,6 @@
 """The engine's side of the lab: the pytest process that reruns tests."""
 
-import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,7 @@ import msgspec
 from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest
 from faultlens.engine.spools import Message, SpoolReader
+from faultlens.engine.temporary import temporary_folder
 from faultlens.recorder.lab import CLEAN_UP_SECONDS, GUARD_VARIABLE, SCRATCH_VARIABLE
 from faultlens.store.folder import make_folder
 
@@ -27,9 +28,10 @@ class Lab:
         self.texts: dict[str, str] = {}  # Of each file that it has loaded.
         self._unfinished = 0  # A command that overran its deadline may still be answering.
         with ExitStack() as stack:
-            spools = self._folder(stack, make_folder(root, "cache"))
+            spools = self._folder(stack, make_folder(root, "cache"), "run")
             # Outside the project, where tests expect their temporary files to be.
-            variables = {SCRATCH_VARIABLE: str(self._folder(stack, None)), GUARD_VARIABLE: guard}
+            scratch = self._folder(stack, Path(tempfile.gettempdir()), "faultlens-scratch")
+            variables = {SCRATCH_VARIABLE: str(scratch), GUARD_VARIABLE: guard}
             self._commands = stack.enter_context((spools / "commands").open("wb", buffering=0))
             arguments = ["-p", "faultlens_recorder.lab.plugin", "--capture=sys", *pytest_args]
             self._pytest = Pytest(python, root, spools, arguments, lambda _: None, variables)
@@ -38,10 +40,10 @@ class Lab:
             self.close = stack.pop_all().close
 
     @staticmethod
-    def _folder(stack: ExitStack, parent: Path | None) -> Path:
-        prefix = f"run-{os.getpid()}-"  # So that a later run removes it, if this one is killed.
-        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
-        return Path(stack.enter_context(folder))
+    def _folder(stack: ExitStack, parent: Path, purpose: str) -> Path:
+        folder = temporary_folder(parent, purpose)
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
     @property
     def failure(self) -> str | None:

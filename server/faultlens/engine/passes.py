@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest, recorder_environment
 from faultlens.engine.settings import Settings
 from faultlens.engine.spools import Message, SpoolReader
+from faultlens.engine.temporary import temporary_folder
 from faultlens.errors import FaultlensError
 from faultlens.recorder import wire
 from faultlens.store.folder import make_folder
@@ -171,14 +171,8 @@ class Pass:
 
 def _new_folder(root: Path, plan: Plan) -> Path:
     cache = make_folder(root, "cache")
-    for stale in cache.glob("run-*-*"):
-        import psutil
-
-        owner = stale.name.split("-")[1]
-        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            shutil.rmtree(stale, ignore_errors=True)
     try:
-        folder = Path(tempfile.mkdtemp(prefix=f"run-{os.getpid()}-", dir=cache))
+        folder = temporary_folder(cache, "run")
         (folder / "plan").write_bytes(msgspec.json.encode(plan))
     except OSError as error:
         raise FaultlensError(

@@ -11,6 +11,7 @@ from faultlens.program.model import Function
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.fused.ranker import promise
 from faultlens.rankers.fused.study import Study
+from faultlens.recorder.lab import PURE_CALLS
 from faultlens.traces.model import TestRun
 
 _MOST_SUSPECTS = 80
@@ -76,7 +77,8 @@ class Plan:
             if count and (len(planned) < _MOST_SUSPECTS or statement in earlier):
                 local = variables[int(program.function_of[statement])]
                 hints = count, types[statement], local, passing[statement], earlier.get(statement)
-                runners = self._runners(suspect)[:_MOST_NEIGHBOURS]
+                is_copied = statement in constants and self._is_copied(statement)
+                runners = [] if is_copied else self._runners(suspect)[:_MOST_NEIGHBOURS]
                 planned[statement] = {
                     "path": program.file(statement).path,
                     "index": index,
@@ -84,6 +86,25 @@ class Plan:
                     "neighbours": [self._evidence.passing[runner].name for runner in runners],
                 }
         return planned
+
+    def _is_copied(self, constant: int) -> bool:
+        """Then other tests may see its old value in a trial, and their passing says nothing."""
+        program, pending = self._study.program, [constant]
+        for statement in pending:
+            names = program.statements[statement].writes
+            readers = {reader for name in names for reader in program.readers.get(name, ())}
+            for reader in readers.intersection(self._at_startup) - {*pending}:
+                other = program.statements[reader]
+                is_beside = program.function_of[reader] == program.function_of[constant]
+                if other.kind == "assign" and is_beside and PURE_CALLS.issuperset(other.calls):
+                    pending.append(reader)
+                elif other.kind != "import":
+                    return True
+        return False
+
+    @cached_property
+    def _at_startup(self) -> set[int]:
+        return set(self._evidence.run.startup.covered.tolist())
 
     def _keywords(self, statement: int) -> dict[str, list[str]]:
         """The caller's parameters that a callee has too, and so may have been meant to get."""

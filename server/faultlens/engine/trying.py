@@ -61,7 +61,7 @@ class _Runner:
     def trials(self, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
         while True:
             resume, is_silent = None, True
-            for answer in self.ask("trials", self._deadline, fields):
+            for answer in self._ask("trials", self._deadline, fields):
                 is_silent = False
                 if "refused" in answer:
                     self._work.note(answer["refused"])
@@ -76,7 +76,15 @@ class _Runner:
             self._command |= resume
             self._lab = self._work.spawn()
 
-    def ask(self, action: str, deadline: float, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def verify(self, deadline: float, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """In a process where no test has run, and so filled no cache."""
+        if self._lab is not self._work.lab:
+            self._lab = self._work.spawn()
+        return self._ask("verify", deadline, fields)
+
+    def _ask(
+        self, action: str, deadline: float, fields: dict[str, Any]
+    ) -> Iterator[dict[str, Any]]:
         return self._work.ask(self._lab, action, deadline, **fields, **self._command)
 
 
@@ -95,7 +103,7 @@ def _verify(
         return
     names = [test.name for test in runners]
     fields = {"statements": [planned | {"neighbours": names}], "replacement": trial.replacement}
-    for answer in runner.ask("verify", deadline, {"tests": names, **fields}):
+    for answer in runner.verify(deadline, {"tests": [trial.test, *names], **fields}):
         if answer.get("complete"):
             verified = structs.replace(trial, complete=True, checked=len(names))
             trials = tuple(verified if each is trial else each for each in work.run.trials)

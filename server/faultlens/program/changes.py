@@ -33,9 +33,9 @@ def earlier_lines(earlier: str, file: SourceFile) -> dict[int, str]:
         below = next(
             (n for n in range(statement.end_line + 1, len(new) + 1) if _is_code(new[n - 1])), 0
         )
-        start = match.follow(above, above) if line is None and above else None
+        start = match.follow(above, above) if above else 0
         end = match.follow(below, below) if below else len(old) + 1
-        if start and end and start < end:
+        if line is None and start is not None and end and start < end:
             lines = old[start : end - 1]
             code = [number for number, text in enumerate(lines) if _is_code(text)]
             found[index] = "\n".join(lines[code[0] : code[-1] + 1]) if code else ""

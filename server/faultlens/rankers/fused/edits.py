@@ -17,6 +17,11 @@ def with_edit_prior(study: Study, probabilities: Floats) -> Floats:
     mends = study.highest([t.statement for t in undone if t.outcome == "passed"]) > 0
     cleared = study.highest([t.statement for t in undone if t.outcome == "same"]) > 0
     suspected = mends if mends.any() else edited & ~cleared
+    # Trials cannot change every constant, and then it is the readers that they point at.
+    untried = suspected & study.is_outside_functions
+    if untried.any():
+        probabilities = np.maximum(probabilities, untried * study.feeding(probabilities))
+        probabilities /= probabilities.sum()
     share = float(probabilities[suspected].sum())
     if not 0 < share < 1 or suspected.all():
         return probabilities

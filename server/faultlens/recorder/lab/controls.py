@@ -21,11 +21,13 @@ class ControlError(Exception):
 
 
 class Controls:
-    def __init__(self, reruns: Reruns, test: str) -> None:
+    def __init__(self, reruns: Reruns, test: str, can_fork: bool) -> None:
         self.ending = Ending()
         self.seconds: dict[str, float] = {}  # For each test that ended as it had in the suite.
         self.is_repeatable = False  # It fails in the same way a second time in one process.
         self.once_only: set[int] = set()  # Statements that a cache spares the second time.
+        self.steps_when_repeated: dict[str, set[int]] = {}  # Of other tests, where nothing forks.
+        self._can_fork, self._clock = can_fork, process_time if can_fork else monotonic
         self._is_steady = False  # Even its message is the same.
         self._reruns, self._test = reruns, test
 
@@ -36,7 +38,7 @@ class Controls:
         others = [name for name in names if name in self._reruns.items and name != self._test]
         left = deadline - monotonic()
         jobs = [
-            Job(partial(self._twice, workers.can_fork), left, True, "test"),
+            Job(self._twice, left, True, "test"),
             Job(partial(self._timed, others), left / 6, True, "others"),
         ]
         answers = {job.label: answer for job, answer in workers.run(jobs, 2, deadline)}
@@ -70,22 +72,31 @@ class Controls:
         at_same_line = ending.test_lines[:1] == control.test_lines[:1]
         return "changed" if is_progress and at_same_line else "broken"
 
-    def _twice(self, can_fork: bool, scratch: str) -> Iterator[Answer]:
+    def _twice(self, scratch: str) -> Iterator[Answer]:
         counts: list[dict[int, int]] = []
         for turn in ("first", "second"):
             probes: list[Probe] = []
             on_probe(probes.append)
-            start = process_time()
+            start = self._clock()
             ending = self._reruns.run(self._test, scratch)
             on_probe(None)
-            yield {turn: ending} if counts else {turn: ending, "seconds": process_time() - start}
+            yield {turn: ending} if counts else {turn: ending, "seconds": self._clock() - start}
             counts.append(count_steps(probes))
-            if can_fork and process_time() - start > _SLOW_SECONDS:
+            if self._can_fork and self._clock() - start > _SLOW_SECONDS:
                 return  # Beside such a test a fork is cheap, and a second control is not.
         yield {"once_only": [n for n, times in counts[0].items() if counts[1].get(n) != times]}
 
     def _timed(self, names: list[str], scratch: str) -> Iterator[Answer]:
         for name, following in zip(names, [*names[1:], None]):
-            start = process_time()
+            start = self._clock()
             has_failed = bool(self._reruns.run(name, scratch, following).exception)
-            yield {name: (has_failed, process_time() - start)}
+            seconds = self._clock() - start
+            if not self._can_fork:
+                probes: list[Probe] = []
+                on_probe(probes.append)
+                is_repeatable = bool(self._reruns.run(name, scratch).exception) == has_failed
+                on_probe(None)
+                if not is_repeatable:
+                    continue
+                self.steps_when_repeated[name] = set(count_steps(probes))
+            yield {name: (has_failed, seconds)}

@@ -18,6 +18,7 @@ NOW = "__faultlens_now__"  # A function that is true at the chosen occurrence al
 
 _MOST_PATTERNS = 40
 _MOST_ITEMS = 8
+_NO_VALUES = {"self", "cls", "re", "os", "os.path", "math", "json"}  # Before the dot of a call.
 _COMPARISONS: dict[type, tuple[str, ...]] = {
     ast.Lt: ("<=", ">"),
     ast.LtE: ("<", "=="),
@@ -261,10 +262,12 @@ class _Editor:
         elif isinstance(value, int):
             yield from (self._swap("number", node, repr(value + change)) for change in (1, -1))
         elif isinstance(value, str) and (node in self._patterns or looks_like_pattern(value)):
-            for part, other, pattern in islice(pattern_changes(value), _MOST_PATTERNS):
-                change = f"with `{_short(part)}` as `{_short(other)}`"
-                change = change if other else f"without `{_short(part)}`"
-                yield Edit("edit", "pattern", f"{change} in the pattern", node, repr(pattern))
+            source = self._text(node)
+            for old, new, pattern in islice(pattern_changes(value), _MOST_PATTERNS):
+                is_raw = source[0] in "rR" and source.count(value) == 1
+                text = source.replace(value, pattern) if is_raw else repr(pattern)
+                description = f"with `{_short(old)}` as `{_short(new)}` in the pattern"
+                yield Edit("edit", "pattern", description, node, text)
         elif isinstance(value, str):
             variants = [
                 "",
@@ -293,10 +296,11 @@ class _Editor:
             self._patterns.add(node.args[0])
         function = self._text(node.func)
         arguments = [self._text(argument) for argument in (*node.args, *node.keywords)]
-        if isinstance(node.func, ast.Attribute) and function.rpartition(".")[0] != "self":
+        if isinstance(node.func, ast.Attribute) and function.rpartition(".")[0] not in _NO_VALUES:
             yield self._swap("unwrap", node, self._operand(node.func.value))
         for argument in node.args[:2]:
-            yield self._swap("unwrap", node, self._operand(argument))
+            if not isinstance(getattr(argument, "value", None), (int, float)):  # Or `0.real`.
+                yield self._swap("unwrap", node, self._operand(argument))
         variants = [
             arguments[:i] + arguments[i + 1 :] for i in range(len(node.args), len(arguments))
         ]

@@ -13,14 +13,17 @@ _TOKEN = re.compile(
 )
 _MEMBER = re.compile(r"(?:\\.|.)(?:-(?:\\.|.))?", re.DOTALL)
 _MOST_MEMBERS = 12
+_CONTEXT = 3
 
 
 def pattern_changes(pattern: str) -> Iterator[tuple[str, str, str]]:
-    """A part, what it becomes, and the whole new pattern. Each part gets a turn in turn."""
+    """A part in its context, what that becomes, and the new pattern. The parts take turns."""
     per_part = [[(m, other) for other in _instead(m[0])] for m in _TOKEN.finditer(pattern)]
     for turn in zip_longest(*per_part):
         for found, other in filter(None, turn):
-            yield found[0], other, pattern[: found.start()] + other + pattern[found.end() :]
+            before, after = pattern[: found.start()], pattern[found.end() :]
+            left, right = before[-_CONTEXT:], after[:_CONTEXT]
+            yield left + found[0] + right, left + other + right, before + other + after
 
 
 def _instead(part: str) -> list[str]:

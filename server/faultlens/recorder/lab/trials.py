@@ -22,7 +22,7 @@ from .patching import InvalidEditError, Patcher, spliced
 from .rebinding import rebound
 from .reruns import Ending, Reruns
 from .syntax import File, Files
-from .workers import Answer, Job, Workers, processor_time_limit
+from .workers import Answer, Job, Workers, time_limit
 
 _WIDTH = min(os.cpu_count() or 1, 8)
 _LARGEST_BATCH = 24
@@ -53,6 +53,10 @@ class _Trial(NamedTuple):
     times: int  # How often the failing test runs the statement.
 
     @property
+    def number(self) -> int:
+        return self.file.source.first + self.statement
+
+    @property
     def is_in_function(self) -> bool:
         return isinstance(self.file.outline.scopes[self.statement], outline.FUNCTIONS)
 
@@ -69,7 +73,7 @@ class Trials:
         if workers.is_guarded:
             workers.warm_up()
         self._broken: set[str] = set()  # The tests that this fork's hopeful edits seem to break.
-        self._controls = Controls(reruns, self._test)
+        self._controls = Controls(reruns, self._test, workers.can_fork)
         self._waiting: deque[_Trial] = deque()
         self._alone: deque[_Trial] = deque()
 
@@ -96,11 +100,15 @@ class Trials:
         """Before each trial, tell the engine where a new process should resume if this one dies."""
         if not self._controls.is_repeatable:
             raise ControlError("it fails in another way the second time in one process")
+        if any(map(self._is_cached, self._waiting)):
+            yield {
+                "refused": "No trials for code behind a cache, since the tests cannot be forked."
+            }
         for number, trial in enumerate(self._waiting):
             if number < self._plan["resume"] or self._is_cached(trial):
                 continue
             yield {"resume": number + 1}
-            job = Job(partial(self._batch, [trial]), 0, is_guarded=True)
+            job = Job(partial(self._batch, [trial]), deadline - monotonic(), is_guarded=True)
             answer = next((a for _, a in self._workers.run([job], 1, deadline)), {})
             yield from self._results([trial], answer) if answer else ()
             if not answer.get("is_clean"):
@@ -108,7 +116,7 @@ class Trials:
         yield {"resume": None}
 
     def _is_cached(self, trial: _Trial) -> bool:
-        return trial.file.source.first + trial.statement in self._controls.once_only
+        return trial.number in self._controls.once_only
 
     def verify(self, deadline: float) -> Iterator[Answer]:
         """Rerun every test that runs an edited statement."""
@@ -127,7 +135,7 @@ class Trials:
             yield {"complete": not any(ending.exception for ending in ended)}
 
     def _applied(self, trial: _Trial) -> AbstractContextManager[None]:
-        apply = self._patcher.applied if trial.is_in_function else rebound
+        apply = self._patcher.applied if trial.is_in_function else partial(rebound, self._files)
         return apply(trial.file, trial.statement, trial.edit)
 
     def _trials(self, statement: dict[str, Any]) -> list[_Trial]:
@@ -198,7 +206,9 @@ class Trials:
         others = failing[:4] if outcome == "passed" else []
         still_failing = any(self._limited(name, scratch).exception for name in others)
         checked, broke, start = 0, 0, process_time()
-        for name in [name for name in trial.neighbours if name in usable][: effort.tests]:
+        for name in [name for name in trial.neighbours if self._can_tell(name, trial)][
+            : effort.tests
+        ]:
             checked += 1
             if self._limited(name, scratch).exception:
                 broke += 1
@@ -208,8 +218,14 @@ class Trials:
                 break
         return {"checked": checked, "broke": broke, "still_failing": still_failing}
 
+    def _can_tell(self, name: str, trial: _Trial) -> bool:
+        """Not if a cache, which the control filled, spares the test the edited statement."""
+        steps = self._controls.steps_when_repeated.get(name)
+        is_spared = steps is not None and trial.is_in_function and trial.number not in steps
+        return name in self._controls.seconds and not is_spared
+
     def _limited(self, name: str, scratch: str) -> Ending:
-        with processor_time_limit(2 * self._controls.seconds[name] + 0.03):
+        with time_limit(self._controls.seconds[name], by_clock=not self._workers.can_fork):
             return self._reruns.run(name, scratch)
 
 

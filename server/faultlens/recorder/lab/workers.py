@@ -135,8 +135,13 @@ class Workers:
         if job.is_guarded and not self.is_guarded:
             raise PermissionError("edited code never runs unguarded")
         scratch = tempfile.mkdtemp(dir=self._folder)
+        answer, until = {}, monotonic() + job.seconds
         try:
-            return {key: value for part in job.work(scratch) for key, value in part.items()}
+            for part in job.work(scratch):
+                answer.update(part)
+                if monotonic() > until:
+                    break
+            return answer
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
@@ -155,8 +160,11 @@ class OvertimeError(BaseException):
 
 
 @contextmanager
-def processor_time_limit(seconds: float) -> Iterator[None]:
-    """Unlike a deadline, this is fair on a busy machine. Windows has only the engine's deadline."""
+def time_limit(usual_seconds: float, by_clock: bool) -> Iterator[None]:
+    """Processor time is fair on a busy machine, but only the clock ends a wait for a thread.
+
+    Windows has only the engine's deadline.
+    """
     if sys.platform == "win32":
         yield
         return
@@ -167,9 +175,10 @@ def processor_time_limit(seconds: float) -> Iterator[None]:
         if frame:  # Elsewhere it would upset pytest itself.
             raise OvertimeError
 
-    signal.signal(signal.SIGPROF, interrupt)
-    signal.setitimer(signal.ITIMER_PROF, seconds, 0.02)
+    timer = signal.ITIMER_REAL if by_clock else signal.ITIMER_PROF
+    signal.signal(signal.SIGALRM if by_clock else signal.SIGPROF, interrupt)
+    signal.setitimer(timer, 2 * usual_seconds + (0.1 if by_clock else 0.03), 0.02)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(timer, 0)
