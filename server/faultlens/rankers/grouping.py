@@ -13,7 +13,7 @@ import numpy as np
 from faultlens.program.model import Floats, Ints, Mask
 from faultlens.rankers.evidence import Evidence
 
-_PRICE_OF_A_FAULT = 7.0  # In nats.
+_PRICE_OF_A_FAULT = 3.0  # In nats.
 _MOST_GROUPS = 5
 _MOST_SPLITS_TRIED = 200
 
