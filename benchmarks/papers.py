@@ -101,7 +101,7 @@ def fit_weights(revisions: list[Revision[Terms]], _start: TermWeights) -> TermWe
         training.Example("", r.truth, {"terms": dict(zip(names, r.counts.table.T, strict=True))})
         for r in revisions
     ]
-    return TermWeights(**training.fit(examples, ["terms"]).signals)
+    return TermWeights(**training.fit(examples, ["terms"], free_precision=6).signals)
 
 
 def tune(bugs: list[Bug]) -> dict[str, object]:

@@ -29,6 +29,7 @@ from faultlens.program.matching import LineMatch
 from faultlens.program.model import Program
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.fused.ranker import fused
+from faultlens.store.baseline import Baseline, save_baseline
 from faultlens.store.runs import load_run
 
 sys.path.insert(0, str(Path(__file__).with_name("bugs")))
@@ -108,6 +109,7 @@ def edits(manifest, args):
                 continue
             harmless = random.Random(0).sample(editable, 5)
             for name, texts in (("among", sources(manifest, bug, [])), ("outside", {})):
+                save_baseline(root, Baseline())  # Or the first story's edits would count again.
                 edited = with_edits(root, before(run, texts, harmless), run)
                 refiner = Refiner(find_interpreter(root, None), root, full)
                 refined = refiner.refine(edited, Observer())

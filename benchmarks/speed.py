@@ -27,7 +27,7 @@ from faultlens.errors import CancelledError
 
 NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
 FAULTLENS = [sys.executable, "-m", "faultlens"]
-TIMEOUT = 900
+TIMEOUT = 400  # For a peer, whose time is then a lower bound.
 
 
 class Cost(NamedTuple):
@@ -117,7 +117,8 @@ def cold_runs(folder, with_fauxpy):
         ratios.append([ours.seconds / base.seconds, ours.cpu / base.cpu])
         ratios[-1] += [seconds / base.seconds for seconds in times]
         count = sum(json.loads(ours.output)["tests"].values())
-        row(name, f"{count:,}", f"{base.seconds:.1f} s", *(f"{r:.2f}x" for r in ratios[-1]))
+        cells = [f"{'over ' * (r * base.seconds >= TIMEOUT)}{r:.2f}x" for r in ratios[-1]]
+        row(name, f"{count:,}", f"{base.seconds:.1f} s", *cells)
     row("Median", "", "", *(f"{statistics.median(r):.2f}x" for r in zip(*ratios, strict=True)))
     return bases
 

@@ -373,6 +373,7 @@ def test_a_doctest_in_the_product_is_traced(recorded):
 def test_tests_that_patch_or_measure_are_covered(recorded):
     assert {"total += i", "return 1", "return 2 * x"} <= recorded.covered("test_patched_world")
     assert "return total" in recorded.covered("test_memory")
+    assert recorded.order("test_memory").count("total += i") > 100
     assert "return total" in recorded.covered("test_recursion")
 
 

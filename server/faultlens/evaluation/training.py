@@ -24,7 +24,7 @@ LEVELS = {
     "Coverage alone": _COVERAGE,
 }
 # The Gaussian prior. A signal that was designed to point one way is expected to count a little.
-_ONE_WAY_MEAN, _ONE_WAY_PRECISION, _EITHER_WAY_PRECISION = 0.17, 30.0, 10.0
+_ONE_WAY_MEAN, _ONE_WAY_PRECISION = 0.17, 30.0
 _USUAL_SPREAD, _LEAST_SPREAD = 0.3, 0.05
 
 
@@ -49,7 +49,9 @@ def train(examples: Sequence[Example], levels: Sequence[Sequence[str]] = ()) -> 
     return Model(1, tuple(fit(examples, groups) for groups in levels or LEVELS.values()))
 
 
-def fit(examples: Sequence[Example], groups: Sequence[str]) -> Weights:
+def fit(
+    examples: Sequence[Example], groups: Sequence[str], free_precision: float = 10.0
+) -> Weights:
     """Maximize the probability that goes to faulty statements, under a Gaussian prior.
 
     The faults are few and the signals alike, so a signal may count only the way it was meant to.
@@ -66,9 +68,9 @@ def fit(examples: Sequence[Example], groups: Sequence[str]) -> Weights:
     counts = np.array([e.weight for e in usable])
     sizes = [len(matrix) for matrix in matrices]
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
-    is_one_way = np.array([group_of[name] not in EITHER_WAY for name in names])
+    is_one_way = np.array([group_of[name] in GROUPS.keys() - EITHER_WAY for name in names])
     mean = is_one_way * _ONE_WAY_MEAN
-    precision = np.where(is_one_way, _ONE_WAY_PRECISION, _EITHER_WAY_PRECISION)
+    precision = np.where(is_one_way, _ONE_WAY_PRECISION, free_precision)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = (signals @ weights.astype(np.float32)).astype(np.float64)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from _thread import allocate_lock, get_ident
 
 # Tests patch builtins too.
-from builtins import any, id, len, list, map, next, property, set, sum, type  # noqa: UP029
+from builtins import any, id, iter, len, list, map, next, property, range, set, sum, type  # noqa: UP029
 from collections import Counter
 from functools import partial
 from itertools import chain, cycle, repeat
@@ -25,6 +25,7 @@ _SCARCE_PROBES = 10_000  # The same, once the process has used up its allowance.
 _ALLOWANCE = 3_000_000
 _PROBES_PER_FUNCTION = 2000  # Beyond the free ones, a function past this many is muted.
 _SAMPLING = 7  # Counting every probe would cost more than muting saves.
+_READY_PROBES = 2000
 _KEPT_END = 100_000
 _unit_of = attrgetter("unit")
 
@@ -56,6 +57,7 @@ class Journal:
         self._others: dict[int, Log] = {}
         self._dropped: set[Probe] = set()
         self._touched: list[Probe] | None = None
+        self._ready: list[Probe | None] = []
         self._allowance = 0 if is_guest else _ALLOWANCE
         self._checking = allocate_lock()
         self.unmute()
@@ -86,14 +88,21 @@ class Journal:
         Tagged.hit = property((lambda p: put(p, id(_getframe(1)))) if is_slow else tagged)
 
     def spare_memory(self) -> None:
-        """Note only coverage for the rest of this test, which measures what is allocated."""
+        """The test measures what is allocated. Fill a ready list, then note only coverage."""
         if self._touched is not None or self._is_guest:
             return
         touched = self._touched = []
+        ordered: list[Probe | None] = [None] * _READY_PROBES
+        self._ready = ordered
+        slots = iter(range(_READY_PROBES))
 
         def touch(probe: Probe) -> None:
-            touched.append(probe)
-            probe.__class__ = Probe
+            is_simple = not touched and probe.style == PLAIN and not self.is_threaded
+            if is_simple and (slot := next(slots, None)) is not None:
+                ordered[slot] = probe
+            else:
+                touched.append(probe)
+                probe.__class__ = Probe
 
         Plain.hit = Tagged.hit = property(touch)
 
@@ -101,6 +110,7 @@ class Journal:
         """Hand over all that was logged, the main thread last, and start afresh."""
         segments = []
         if self._touched is not None:
+            self.main.probes += [probe for probe in self._ready if probe]
             self._dropped.update(self._touched)
             for probe in self._touched:
                 probe.__class__ = ARMED[probe.style]
