@@ -100,6 +100,14 @@ def test_a_worker_that_crashes_or_hangs(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_crash_that_is_reported_late_is_no_timeout(tmp_path):
+    late = "import time\ndef pytest_testnodedown(error):\n    time.sleep(4 if error else 0)\n"
+    write(project(tmp_path, "fine()", "crash(1)"), {"conftest.py": late})
+    recorded = Recorded(tmp_path, "-p", "xdist", "-n", "2", test_timeout=2)
+    assert kinds(recorded) == {"test_0": None, "test_1": "crash"}
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("call", "kind"), [("leave()", "crash"), ("spin()", "timeout")])
 def test_a_file_that_does_not_survive_its_import(tmp_path, call, kind):
     write(project(tmp_path, "fine()"), {"test_bad.py": f"import lib\nlib.{call}\n"})

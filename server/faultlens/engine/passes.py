@@ -14,7 +14,7 @@ from typing import Self
 import msgspec
 
 from faultlens.engine.observer import Observer
-from faultlens.engine.processes import Pytest, recorder_environment
+from faultlens.engine.processes import Pytest, is_alive, recorder_environment
 from faultlens.engine.settings import Settings
 from faultlens.engine.spools import Message, SpoolReader
 from faultlens.engine.temporary import temporary_folder
@@ -149,6 +149,9 @@ class Pass:
         for process, test in alive:
             pid = self._pids[process]
             if test.stopped_at is None and now - test.since > self._limit:
+                if not is_alive(pid):  # A busy pytest-xdist can be slow to report a crash.
+                    test.is_dead, self._news = True, now
+                    continue
                 with suppress(OSError):
                     name = test.begin.fields["name"].encode()
                     (self.folder / f"{process}{wire.STOP_SUFFIX}").write_bytes(name)

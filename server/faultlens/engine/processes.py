@@ -104,6 +104,14 @@ class Pytest:
                 output(text)
 
 
+def is_alive(pid: int) -> bool:
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def _activated(python: Path) -> dict[str, str]:
     """Tests run the project's own scripts by name, as they can in an activated environment."""
     if not (python.parent.parent / "pyvenv.cfg").exists():
