@@ -1,6 +1,5 @@
 """The engine's side of the lab: the pytest process that reruns tests."""
 
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ import msgspec
 from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest
 from faultlens.engine.spools import Message, SpoolReader
-from faultlens.engine.temporary import temporary_folder
+from faultlens.engine.temporary import claim_prefix
 from faultlens.recorder.lab import CLEAN_UP_SECONDS, GUARD_VARIABLE, SCRATCH_VARIABLE
 from faultlens.store.folder import make_folder
 
@@ -41,9 +40,10 @@ class Lab:
 
     @staticmethod
     def _folder(stack: ExitStack, parent: Path, purpose: str) -> Path:
-        folder = temporary_folder(parent, purpose)
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        return folder
+        prefix = claim_prefix(parent, purpose)
+        # Unlike `rmtree`, this also removes what a test has made read-only.
+        folder = tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True)
+        return Path(stack.enter_context(folder))
 
     @property
     def failure(self) -> str | None:

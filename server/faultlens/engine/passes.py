@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,7 +18,7 @@ from faultlens.engine.observer import Observer
 from faultlens.engine.processes import Pytest, is_alive, recorder_environment
 from faultlens.engine.settings import Settings
 from faultlens.engine.spools import Message, SpoolReader
-from faultlens.engine.temporary import temporary_folder
+from faultlens.engine.temporary import claim_prefix
 from faultlens.errors import FaultlensError
 from faultlens.recorder import wire
 from faultlens.store.folder import make_folder
@@ -175,7 +176,7 @@ class Pass:
 def _new_folder(root: Path, plan: Plan) -> Path:
     cache = make_folder(root, "cache")
     try:
-        folder = temporary_folder(cache, "run")
+        folder = Path(tempfile.mkdtemp(prefix=claim_prefix(cache, "run"), dir=cache))
         (folder / "plan").write_bytes(msgspec.json.encode(plan))
     except OSError as error:
         raise FaultlensError(

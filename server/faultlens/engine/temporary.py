@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import tempfile
 from pathlib import Path
 
 
-def temporary_folder(parent: Path, purpose: str) -> Path:
+def claim_prefix(parent: Path, purpose: str) -> str:
+    """How this process begins the names of such folders. Those of dead processes are removed."""
     for stale in parent.glob(f"{purpose}-*-*"):
         import psutil
 
         owner = stale.name.removeprefix(f"{purpose}-").partition("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
             shutil.rmtree(stale, ignore_errors=True)
-    return Path(tempfile.mkdtemp(prefix=f"{purpose}-{os.getpid()}-", dir=parent))
+    return f"{purpose}-{os.getpid()}-"

@@ -67,7 +67,7 @@ class Slices:
         feeds = np.zeros(len(self._steps), dtype=np.bool_)
         feeds[self.roots[self.data.distance >= 0]] = True
         failed = int(self.roots[self.deep.failed_step])
-        feeds[self._checks[self._checks < failed].max(initial=-1) + 1 : failed] = True
+        feeds[self.passed_checks.max(initial=-1) + 1 : failed] = True
         return feeds[self.roots]
 
     @cached_property
