@@ -1,8 +1,6 @@
 """The entry point. Commands import what is heavy only once they execute."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import sys
@@ -12,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from faultlens.cli import evaluate, explain, export, import_, mute, rank, run, serve, tune, unmute
 from faultlens.cli.terminal import tell
+from faultlens.engine.garbage import collect_seldom
 from faultlens.errors import CancelledError, FaultlensError
 
 COULD_NOT_WORK = 2
@@ -45,8 +44,7 @@ _COMMANDS = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    atexit.register(gc.freeze)  # Python's last collection would take a tenth of a second.
-    gc.set_threshold(50_000)  # A run is many lasting objects and little garbage.
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

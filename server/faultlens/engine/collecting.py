@@ -17,7 +17,7 @@ from faultlens.engine.spools import Message
 from faultlens.program.model import ints
 from faultlens.traces.model import Failure, Place, Run, TestRun, Trace
 
-_PASSING_EVENTS_PER_FUNCTION = 512
+_PASSING_EVENTS_PER_FUNCTION = 256
 _REMEMBERED_TRACES = 256
 
 

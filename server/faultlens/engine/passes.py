@@ -6,8 +6,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -47,10 +47,10 @@ class Running:
 
 
 class Pass:
-    def __init__(
-        self, python: Path, root: Path, settings: Settings, observer: Observer, plan: Plan
-    ) -> None:
-        self.plan = plan
+    """Its process loads pytest, and then waits for `begin` before it runs any project code."""
+
+    def __init__(self, python: Path, root: Path, settings: Settings, observer: Observer) -> None:
+        self.plan = Plan()
         self.has_started = False
         self.status: int | None = None  # Pytest's own, once it has run the last test.
         self.running: dict[str, Running] = {}
@@ -60,13 +60,14 @@ class Pass:
         self._pids: dict[str, int] = {}
         self._news = time.monotonic()
         self._is_closed = False
-        self.folder = _new_folder(root, plan)
+        cache = make_folder(root, "cache")
+        with _writing_in(cache):
+            self.folder = Path(tempfile.mkdtemp(prefix=claim_prefix(cache, "run"), dir=cache))
         self._reader = SpoolReader(self.folder)
-        variables = {wire.PLAN_VARIABLE: str(self.folder / "plan")} if plan != Plan() else {}
+        variables = {wire.PLAN_VARIABLE: str(self.folder / "plan")}
         arguments = ["-p", "faultlens_recorder.plugin", *settings.pytest_args]
-        output: Callable[[str], None] = (lambda _: None) if plan.only else observer.output
         try:
-            self.pytest = Pytest(python, root, self.folder, arguments, output, variables)
+            self.pytest = Pytest(python, root, self.folder, arguments, self._output, variables)
         except FaultlensError:
             shutil.rmtree(self.folder, ignore_errors=True)
             raise
@@ -79,6 +80,13 @@ class Pass:
         self._end_prefill()
         self.pytest.end()
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def begin(self, plan: Plan) -> Self:
+        self.plan, self._news = plan, time.monotonic()
+        with _writing_in(self.folder.parent):
+            (partial := self.folder / "plan.partial").write_bytes(msgspec.json.encode(plan))
+            partial.replace(self.folder / "plan")
+        return self
 
     def yield_to_prefill(self) -> None:
         """With two cores, any other work now would slow down the start of the tests."""
@@ -116,6 +124,10 @@ class Pass:
         if status < 0:
             return f"The process that ran it was killed: {signal.strsignal(-status)}."
         return f"The process that ran it exited with status {status}."
+
+    def _output(self, text: str) -> None:
+        if not self.plan.only:
+            self._observer.output(text)
 
     def _read(self) -> list[Message]:
         self._observer.check_cancelled()
@@ -173,16 +185,13 @@ class Pass:
             self._prefill = None
 
 
-def _new_folder(root: Path, plan: Plan) -> Path:
-    cache = make_folder(root, "cache")
+@contextmanager
+def _writing_in(cache: Path) -> Iterator[None]:
     try:
-        folder = Path(tempfile.mkdtemp(prefix=claim_prefix(cache, "run"), dir=cache))
-        (folder / "plan").write_bytes(msgspec.json.encode(plan))
+        yield
     except OSError as error:
-        raise FaultlensError(
-            f"Cannot write in {cache}: {error.strerror}.", "store-write"
-        ) from error
-    return folder
+        message = f"Cannot write in {cache}: {error.strerror}."
+        raise FaultlensError(message, "store-write") from error
 
 
 def _start_prefill(python: Path, root: Path) -> subprocess.Popen[bytes] | None:

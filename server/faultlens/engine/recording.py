@@ -30,10 +30,10 @@ def follow(current: Pass, collector: Collector, on_news: Callable[[], None]) -> 
 
 class Recording:
     def __init__(
-        self, python: Path, settings: Settings, collector: Collector, start: Callable[[Plan], Pass]
+        self, python: Path, settings: Settings, collector: Collector, launch: Callable[[], Pass]
     ) -> None:
         self._python, self._settings = python, settings
-        self._collector, self._start = collector, start
+        self._collector, self._launch = collector, launch
         self._retaken: set[str] = set()
 
     def record(self, current: Pass, on_news: Callable[[], None]) -> tuple[Run, Pass]:
@@ -53,12 +53,13 @@ class Recording:
             again = (lost & collector.lacks_end) - self._retaken
             self._retaken |= again
             done = tuple(collector.verdicts.keys() - again)
-            current = self._start(Plan(done=done, keep_end=tuple(again), has_box=True))
+            current = self._launch().begin(Plan(done=done, keep_end=tuple(again), has_box=True))
         collector.digest_pending()
         if again := self._worth_a_second_take():
             current.wait()
             names = tuple(sorted(again))
-            follow(current := self._start(Plan(only=names, keep_end=names)), collector, on_news)
+            current = self._launch().begin(Plan(only=names, keep_end=names))
+            follow(current, collector, on_news)
         return self._checked(collector.run()), current
 
     def _account_for_lost(self, current: Pass) -> set[str]:

@@ -19,16 +19,14 @@ def run_tests(
     python = find_interpreter(root, settings.python)
     with ExitStack() as stack:
 
-        def start(plan: Plan) -> Pass:
-            return stack.enter_context(Pass(python, root, settings, observer, plan))
+        def launch() -> Pass:
+            return stack.enter_context(Pass(python, root, settings, observer))
 
-        suite = None if reuse or observer.early else start(Plan())
-        if suite:
-            suite.yield_to_prefill()
+        first, may_preview = launch(), reuse or observer.early is not None
+        if not may_preview:
+            first.begin(Plan()).yield_to_prefill()
         # This takes a while to load, which costs nothing once pytest is under way.
         from faultlens.engine.stages import Stages
 
-        stages = Stages(python, root, settings, observer, start, stack)
-        if suite is None:
-            stages.preview(reuse)
-        return stages.finish(suite or start(Plan()))
+        stages = Stages(python, root, settings, observer, launch, stack)
+        return stages.finish(stages.preview(first, reuse) if may_preview else first)

@@ -32,11 +32,11 @@ class Stages:
         root: Path,
         settings: Settings,
         observer: Observer,
-        start: Callable[[Plan], Pass],
+        launch: Callable[[], Pass],
         stack: ExitStack,
     ) -> None:
         self._python, self._root, self._settings = python, root, settings
-        self._observer, self._start = observer, start
+        self._observer, self._launch = observer, launch
         self._previous = cache(partial(_previous_run, root))
         self._describer = stack.enter_context(closing(Describer(python, root)))
         self._collector = self._new_collector()
@@ -46,19 +46,24 @@ class Stages:
         self._shown: Progress | None = None
         stack.callback(runs.clear_early_run, root)
 
-    def preview(self, reuse: bool) -> None:
-        """It ends before the suite starts: two runs at once could change each other's verdicts."""
+    def preview(self, waiting: Pass, reuse: bool) -> Pass:
+        """Run a few tests first, if that is worth it. Return the pass of the whole suite.
+
+        One ends before the other begins: two runs at once could change each other's verdicts.
+        """
         self._show_progress()
         if plan := preview_plan(self._root, self._previous(), reuse):
-            collector, current = self._new_collector(), self._start(plan)
+            collector, current = self._new_collector(), waiting.begin(plan)
             follow(current, collector, lambda: self._early.during_preview(collector))
+            waiting = self._launch()
             self._early.after_preview(collector)
             current.wait()
+        return waiting.begin(Plan())
 
     def finish(self, suite: Pass) -> Report:
         self._show_progress()
         previous = self._previous()
-        recording = Recording(self._python, self._settings, self._collector, self._start)
+        recording = Recording(self._python, self._settings, self._collector, self._launch)
         run, last = recording.record(suite, self._on_news)
         self._show_progress()
         run = with_edits(self._root, previous, run)

@@ -18,11 +18,11 @@ class Neighbours:
         self.position[evidence.candidates] = np.arange(len(evidence.candidates))
         coverage = evidence.passing_coverage
         self._sizes = ints(map(len, coverage))
-        positions = self.position[np.concatenate([ints(), *coverage])]
-        self.tests = np.repeat(np.arange(len(coverage), dtype=np.int32), self._sizes)[
-            positions >= 0
-        ]
-        self.candidates = positions[positions >= 0]
+        positions = self.position.take(np.concatenate([ints(), *coverage]))
+        is_candidate = positions >= 0
+        self.candidates = positions[is_candidate]
+        self._counts = _sums(is_candidate, self._sizes).astype(np.int32)
+        self.tests = np.repeat(np.arange(len(coverage), dtype=np.int32), self._counts)
         self._similarity: dict[int, Floats] = {}
 
     def ran(self, failing: int) -> Mask:
@@ -37,8 +37,9 @@ class Neighbours:
             total = len(self._sizes)
             rarity = np.log((total + 2) / (self._passed_by + 1))
             weights = rarity * self.ran(failing)
-            shared = np.bincount(self.tests, weights[self.candidates], total)
-            extra = self._sizes - np.bincount(self.tests, weights[self.candidates] > 0, total)
+            of_pairs = weights.take(self.candidates)
+            shared = _sums(of_pairs, self._counts)
+            extra = self._sizes - _sums(of_pairs > 0, self._counts)
             self._similarity[failing] = shared / (weights.sum() + extra * rarity.mean() / 2 + 1e-9)
         return self._similarity[failing]
 
@@ -49,7 +50,15 @@ class Neighbours:
 
     def weight_on(self, weights: Floats) -> Floats:
         """For each candidate, the sum of the weights of the passing tests that ran it."""
-        return np.bincount(self.candidates, weights[self.tests], self._size).astype(np.float64)
+        of_pairs = np.repeat(weights, self._counts)
+        return np.bincount(self.candidates, of_pairs, self._size).astype(np.float64)
+
+
+def _sums(values: Floats | Mask, lengths: Ints) -> Floats:
+    """The sum of each stretch of values."""
+    sums = np.zeros(len(lengths))
+    sums[lengths > 0] = np.add.reduceat(values, (np.cumsum(lengths) - lengths)[lengths > 0])
+    return sums
 
 
 neighbours_of = once_per_evidence(Neighbours)

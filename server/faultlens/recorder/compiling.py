@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import ast
-import gc
 import marshal
 import sys
 from contextlib import suppress
 from hashlib import blake2b
-from importlib.util import MAGIC_NUMBER, decode_source
+from importlib.util import MAGIC_NUMBER, decode_source, source_hash
 from io import FileIO
 from os import getpid, replace, sep
 from typing import Callable
 
 from . import outline
+from .garbage import NoCollections
 from .instrument import Instrumented, instrument
 
-_FORMAT = b"4"  # Change it with the probes or the numbering of statements.
+_FORMAT = b"5"  # Change it with the probes or the numbering of statements.
+_KEY_BYTES = 8
 
 
 class ProbeCache:
@@ -31,16 +32,11 @@ class ProbeCache:
         name = blake2b(MAGIC_NUMBER + ascii(variant).encode(), digest_size=16).hexdigest()
         cached = f"{self._folder}{sep}{name}"
         with suppress(OSError), FileIO(cached) as file:
-            key, data = file.read(16), file.readall()
+            key, data = file.read(_KEY_BYTES), file.readall()
             if key == _key(text, data):  # Damaged bytecode could do anything.
                 return Instrumented(*marshal.loads(data))
-        collecting = gc.isenabled()
-        gc.disable()  # A syntax tree is many objects and no garbage.
-        try:
+        with NoCollections():
             compiled = instrument(outline.parse(text, path), text, path, rewrite)
-        finally:
-            if collecting:
-                gc.enable()
         data = marshal.dumps((*compiled,))
         with suppress(OSError):
             with FileIO(partial := f"{cached}.{getpid()}", "x") as file:
@@ -55,4 +51,4 @@ def read_source(filename: str) -> str:
 
 
 def _key(text: str, data: bytes) -> bytes:
-    return blake2b(_FORMAT + text.encode() + data, digest_size=16).digest()
+    return source_hash(_FORMAT + text.encode() + data)

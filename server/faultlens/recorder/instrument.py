@@ -18,7 +18,7 @@ from typing import Any, Callable, NamedTuple
 from . import outline
 from .jit import jitted
 from .outline import Outline, Scope
-from .probes import BRACKET, PLACEHOLDER, PLAIN, TAGGED, Site
+from .probes import BRACKET, PLACEHOLDER, PLAIN, TAGGED, PackedSites, Site, pack
 from .wire import ENTER, FALSE, KIND_BITS, LEAVE, STEP, TAG, TRUE
 
 _LOAD = ast.Load()
@@ -32,7 +32,7 @@ _NOWHERE: dict[str, Any] = dict.fromkeys(
 
 class Instrumented(NamedTuple):
     code: CodeType
-    sites: list[Site]
+    sites: PackedSites
     statements: int
     left_out: list[str]  # The functions that must have no probes.
 
@@ -49,7 +49,7 @@ def instrument(
         warnings.simplefilter("ignore")
         code = compile(tree, filename, "exec", dont_inherit=True)
     left_out = sorted(node.name for node in instrumenter.jitted)
-    return Instrumented(code, instrumenter.sites, len(instrumenter.outline.nodes), left_out)
+    return Instrumented(code, pack(instrumenter.sites), len(instrumenter.outline.nodes), left_out)
 
 
 class _Instrumenter:

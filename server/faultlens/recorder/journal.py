@@ -16,14 +16,26 @@ from typing import Callable, NoReturn
 
 from .blackbox import BlackBox, frame_word
 from .log import Log, Mark, Segment
-from .probes import ARMED, PLAIN, TAGGED, Bracket, Once, Plain, Probe, Tagged, Unit, make_probe
+from .probes import (
+    ARMED,
+    PLAIN,
+    TAGGED,
+    Bracket,
+    Once,
+    Plain,
+    Probe,
+    Tagged,
+    Unit,
+    make_probe,
+    words,
+)
 from .wire import ENTER, KIND_BITS, KIND_MASK, MUTE
 
-_TICKS_BETWEEN_CHECKS = 2048
+_TICKS_BETWEEN_CHECKS = 512
 _FREE_PROBES = 200_000  # Up to here, a test's order is complete.
-_SCARCE_PROBES = 10_000  # The same, once the process has used up its allowance.
-_ALLOWANCE = 3_000_000
-_PROBES_PER_FUNCTION = 2000  # Beyond the free ones, a function past this many is muted.
+_SCARCE_PROBES = 2000  # The same, once the process has used up its allowance.
+_ALLOWANCE = 500_000
+_PROBES_PER_FUNCTION = 250  # Beyond the free ones, a function past this many is muted.
 _SAMPLING = 7  # Counting every probe would cost more than muting saves.
 _READY_PROBES = 2000
 _KEPT_END = 100_000
@@ -195,7 +207,8 @@ class Journal:
                     self._mute(unit, logs)
 
     def _mute(self, unit: Unit, logs: list[Log]) -> None:
-        marker = self._muted[unit] = make_probe(unit, PLAIN, [unit.entry << KIND_BITS | MUTE])
+        event = words([unit.entry << KIND_BITS | MUTE])
+        marker = self._muted[unit] = make_probe(unit, PLAIN, event)
         for log in logs:
             self._put(marker, log=log)
         for probe in unit.probes:

@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any, Callable, NamedTuple
 
 from .compiling import ProbeCache, read_source
+from .garbage import NoCollections
 from .probes import link
 from .rewriting import share_rewriter
 from .scope import Scope
@@ -67,7 +68,8 @@ class Sources:
                 self.leave_out(filename, str(error))
                 return None
             source = self._announce(filename, path, text, compiled.statements, is_test=False)
-            code = link(compiled.code, compiled.sites, source.first, filename)
+            with NoCollections():
+                code = link(compiled.code, compiled.sites, source.first, filename)
             self.known[filename] = source._replace(code=code)
         if "cache" in text:
             self.with_caches.add(filename)

@@ -5,23 +5,23 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 import pytest
 
 from .variables import PLAN_VARIABLE
 
+_POLL_SECONDS = 0.002
+
 
 class Plan:
     """The engine's `Plan` says what the fields mean."""
 
     def __init__(self) -> None:
-        fields: dict[str, Any] = {}
-        if path := os.environ.pop(PLAN_VARIABLE, None):
-            with open(path, encoding="utf-8") as file:
-                fields = json.load(file)
-        self.path = path
+        self._path = os.environ.pop(PLAN_VARIABLE, "")
+        fields = _awaited(self._path) if self._path else {}
+        self.is_plain = not fields
         self.has_box: bool = fields.get("has_box", False)
         self.keep_end = set(fields.get("keep_end", ()))
         self.former_names: dict[str, str] = {}
@@ -46,7 +46,7 @@ class Plan:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self) -> None:
-        os.environ[PLAN_VARIABLE] = self.path or ""
+        os.environ[PLAN_VARIABLE] = self._path
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: Any) -> pytest.CollectReport | None:
@@ -84,6 +84,14 @@ class Plan:
 
 def is_file(collector: Any) -> bool:
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
+
+
+def _awaited(path: str) -> dict[str, Any]:
+    """The engine may still be working it out while pytest starts."""
+    while not os.path.exists(path) and os.path.exists(os.path.dirname(path)):
+        sleep(_POLL_SECONDS)
+    with open(path, encoding="utf-8") as file:
+        return dict(json.load(file))
 
 
 def _function(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import tracemalloc
@@ -20,6 +19,7 @@ from .announcing import Announced
 from .caches import Caches
 from .concurrency import Concurrency
 from .failures import describe_failure, describe_timeout, printable
+from .garbage import Sweeper
 from .log import Segment
 from .plan import Plan, is_file
 from .subprocesses import follow_subprocesses
@@ -48,7 +48,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if cache := getattr(config, "cache", None):  # It has been read by now; we write elsewhere.
         cache._cachedir = Path(session.current.cache, "pytest", "cache")
     config.pluginmanager.register(Recorder(session.current, config), "faultlens-recorder")
-    if _plan.path:
+    if not _plan.is_plain:
         config.pluginmanager.register(_plan, "faultlens-plan")
 
 
@@ -72,6 +72,7 @@ class Recorder:
         self._outcome = _Outcome()
         self._shared_fixtures: set[str] = set()
         self._caches = Caches(state.sources.with_caches)
+        self._sweeper = Sweeper()
         with suppress(AttributeError, ValueError):  # On Windows, or outside the main thread.
             signal.signal(getattr(signal, wire.STOP_SIGNAL), self._stop_hung_test)
         state.spool.send("started", pid=os.getpid())
@@ -109,10 +110,7 @@ class Recorder:
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         self._begin(item)
         result = yield
-        # Recording shifts the collector's timing. A file that this test leaked must not be closed,
-        # with a warning, in the middle of a later test that counts warnings.
-        if gc.isenabled():
-            gc.collect(1)
+        self._sweeper.after_test()
         if result.excinfo is None:
             self._send_test()
             self._outcome = _Outcome()

@@ -9,7 +9,10 @@ from __future__ import annotations
 from array import array
 
 # Tests patch builtins too.
-from builtins import enumerate, map, tuple, type  # noqa: UP029
+from builtins import bytes, enumerate, int, len, set, str, tuple, type, zip  # noqa: UP029
+from collections.abc import Iterable
+from itertools import accumulate, chain
+from sys import byteorder
 from types import CodeType
 from typing import Any
 
@@ -19,6 +22,8 @@ PLACEHOLDER = "\0faultlens "
 PLAIN, TAGGED, BRACKET = range(3)
 
 Site = tuple[int, int, list[int]]  # The function's entry statement, a style, and the events.
+PackedSites = tuple[bytes, bytes, bytes, bytes]
+_WORD = 4
 
 
 class Probe(bytearray):
@@ -73,30 +78,47 @@ class Unit:
         self.probes: list[Probe] = []
 
 
-def make_probe(unit: Unit, style: int, events: list[int]) -> Probe:
-    probe = Probe(array("I", events))
+def make_probe(unit: Unit, style: int, events: bytes) -> Probe:
+    probe = Probe(events)
     probe.hit = probe.tick = None
     probe.style, probe.unit = style, unit
     probe.__class__ = ARMED[style]
     return probe
 
 
-def link(code: CodeType, sites: list[Site], first: int, filename: str = "") -> CodeType:
+def words(values: Iterable[int]) -> bytes:
+    return array("I", values).tobytes()
+
+
+def pack(sites: list[Site]) -> PackedSites:
+    """In a form that loads quickly: a big project has some hundred thousand."""
+    entries, styles, events = zip(*sites)
+    ends = accumulate(_WORD * len(own) for own in events)
+    return words(entries), bytes(styles), words(ends), words(chain.from_iterable(events))
+
+
+def link(code: CodeType, sites: PackedSites, first: int, filename: str) -> CodeType:
     """Swap the placeholders for probes. The module's statements are numbered from `first`."""
-    units: dict[int, Unit] = {}
-    probes = {}
-    shift = first << KIND_BITS
-    for index, (entry, style, events) in enumerate(sites):
-        unit = units.get(entry) or units.setdefault(entry, Unit(first + entry))
-        probe = make_probe(unit, style, [event + shift for event in events])
+    entries, styles, ends, events = sites
+    # No word overflows, so one long sum renumbers them all.
+    shifts = words([first << KIND_BITS]) * (len(events) // _WORD)
+    total = int.from_bytes(events, byteorder) + int.from_bytes(shifts, byteorder)
+    events = total.to_bytes(len(events), byteorder)
+    units = {entry: Unit(first + entry) for entry in set(array("I", entries))}
+    probes, start = {}, 0
+    for index, (entry, style, end) in enumerate(zip(array("I", entries), styles, array("I", ends))):
+        unit = units[entry]
+        probe = probes[f"{PLACEHOLDER}{index}"] = make_probe(unit, style, events[start:end])
         unit.probes.append(probe)
-        probes[f"{PLACEHOLDER}{index}"] = probe
+        start = end
+    return _with_constants(code, probes, filename)
 
-    def swap(value: Any) -> Any:
-        if type(value) is CodeType:
-            constants = tuple(map(swap, value.co_consts))
-            return value.replace(co_consts=constants, co_filename=filename or value.co_filename)
-        return probes.get(value, value) if type(value) is str else value
 
-    linked: CodeType = swap(code)
-    return linked
+def _with_constants(code: CodeType, probes: dict[str, Probe], filename: str) -> CodeType:
+    constants = [
+        probes.get(value, value)
+        if type(value) is str
+        else (_with_constants(value, probes, filename) if type(value) is CodeType else value)
+        for value in code.co_consts
+    ]
+    return code.replace(co_consts=tuple(constants), co_filename=filename)

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from faultlens.engine.garbage import collect_seldom
 from faultlens.engine.live import messages
 from faultlens.engine.live.streams import take_standard_streams
 from faultlens.engine.observer import Observer
@@ -62,6 +63,7 @@ class _Sender:
 
 
 def main() -> None:
+    collect_seldom()
     root = Path(sys.argv[1])
     requests, replies = take_standard_streams()
     sender = _Sender(replies)
