@@ -18,16 +18,12 @@ from typing import NamedTuple
 
 import psutil
 import workloads
+from first_marks import first_marks
 from score import coverage, fauxpy
-
-from faultlens.engine.observer import Observer
-from faultlens.engine.running import run_tests
-from faultlens.engine.settings import Settings
-from faultlens.errors import CancelledError
 
 NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
 FAULTLENS = [sys.executable, "-m", "faultlens"]
-TIMEOUT = 400  # For a peer, whose time is then a lower bound.
+PEER_LIMIT = 10  # A peer is stopped at so many times the plain run.
 
 
 class Cost(NamedTuple):
@@ -95,7 +91,7 @@ def header(*cells):
     print("|---" * len(cells) + "|")
 
 
-def cold_runs(folder, with_fauxpy):
+def cold_runs(folder, with_fauxpy, repeats):
     header(
         "Suite",
         "Tests",
@@ -106,21 +102,31 @@ def cold_runs(folder, with_fauxpy):
         "`coverage-ochiai`",
         *["FauxPy"] * with_fauxpy,
     )
-    ratios, bases = [], {}
+    table, bases = [], {}
     for name in (*workloads.BUGS, *workloads.LARGE):
         project = prepared(folder, name)
-        base, ours = cold(project)
-        bases[name] = base
-        times = [warm(project).seconds]
-        times += [coverage(without(project, "fauxpy"), set(), TIMEOUT)[1]]
-        times += [fauxpy(without(project, "pytest_cov"), TIMEOUT)[1]] if with_fauxpy else []
-        ratios.append([ours.seconds / base.seconds, ours.cpu / base.cpu])
-        ratios[-1] += [seconds / base.seconds for seconds in times]
+        rounds = []
+        for _ in range(repeats):
+            base, ours = cold(project)
+            cpu, again = ours.cpu / base.cpu, warm(project).seconds / base.seconds
+            rounds.append((base.seconds, ours.seconds / base.seconds, cpu, again))
+        bases[name], *ratios = medians(rounds)
+        limit = PEER_LIMIT * bases[name]
+        peers = [coverage(without(project, "fauxpy"), set(), limit)[1]]
+        peers += [fauxpy(without(project, "pytest_cov"), limit)[1]] if with_fauxpy else []
+        table.append([*ratios, *(seconds / bases[name] for seconds in peers)])
         count = sum(json.loads(ours.output)["tests"].values())
-        cells = [f"{'over ' * (r * base.seconds >= TIMEOUT)}{r:.2f}x" for r in ratios[-1]]
-        row(name, f"{count:,}", f"{base.seconds:.1f} s", *cells)
-    row("Median", "", "", *(f"{statistics.median(r):.2f}x" for r in zip(*ratios, strict=True)))
+        row(name, f"{count:,}", f"{bases[name]:.1f} s", *map(times, table[-1]))
+    row("Median", "", "", *map(times, medians(table)))
     return bases
+
+
+def medians(rows):
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
+
+
+def times(ratio):
+    return f"over {PEER_LIMIT}x" if ratio >= PEER_LIMIT else f"{ratio:.2f}x"
 
 
 def without(project, plugin):
@@ -138,39 +144,28 @@ def prepared(folder, name, make=None, *arguments):
     return json.loads(note.read_text(encoding="utf-8"))
 
 
-def first_marks(project, reuse):
-    """Seconds to the first provisional ranking, in a process that has loaded Faultlens already."""
-    times = []
-
-    def stop(report):
-        times.append((time.perf_counter() - start, report))
-        observer.cancel.set()
-
-    observer = Observer(early=stop)
-    settings = Settings(pytest_args=("-q", *NO_PEERS, *project["pytest_args"]))
-    start = time.perf_counter()
-    with suppress(CancelledError):
-        run_tests(Path(project["root"]), settings, observer, reuse=reuse)
-    return times[0]
-
-
-def early_results(folder, known):
+def early_results(folder, known, repeats):
     header("Suite", "Whole suite", "Failing test alone", "First marks", "After an edit")
-    for name in ("sqlglot-1", "icalendar-7", *workloads.LARGE):
+    for name in ("icalendar-7", "sqlglot-1", *workloads.LARGE):
         project = prepared(folder, name)
-        whole = (known.get(name) or cold(project)[0]).seconds
-        first_marks(project, reuse=False)  # Loads the rankers.
-        seconds, report = first_marks(project, reuse=False)
-        span = report.suspects[0].span
-        alone = plain(project, report.failing[0].name, "-p", "no:cacheprovider").seconds
-        file = Path(project["root"], span.path)
+        whole = known.get(name) or cold(project)[0].seconds
+        report = json.loads(measure([*FAULTLENS, "rank", "--format=json"], project["root"]).output)
+        test, suspect = report["failing"][0]["name"], report["suspects"][0]
+        arguments = ["-q", *NO_PEERS, *project["pytest_args"]]
+        file = Path(project["root"], suspect["path"])
         lines = (text := file.read_text(encoding="utf-8")).split("\n")
-        lines[span.end_line - 1] += "  # Edited."
+        lines[suspect["end_line"] - 1] += "  # Edited."
         file.unlink()  # It may be a link into uv's cache.
-        file.write_text("\n".join(lines), encoding="utf-8")
-        edited, _ = first_marks(project, reuse=True)
+        rounds = []
+        for _ in range(repeats):
+            file.write_text(text, encoding="utf-8")
+            plain(project, test, "-p", "no:cacheprovider")  # Compiles that file again.
+            alone = plain(project, test, "-p", "no:cacheprovider").seconds
+            asked = first_marks(project, arguments)
+            saved = first_marks(project, arguments, (suspect["path"], "\n".join(lines)))
+            rounds.append((whole, alone, asked, saved))
         file.write_text(text, encoding="utf-8")
-        row(name, *(f"{s:.1f} s" for s in (whole, alone, seconds, edited)))
+        row(name, *(f"{seconds:.1f} s" for seconds in medians(rounds)))
 
 
 def extremes(suites):
@@ -194,15 +189,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)} (default: the first two)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the projects here")
+    parser.add_argument("--repeats", type=int, default=3, help="of cold runs and first marks")
     args = parser.parse_args()
     chosen = args.parts or parts[:2]
     if unknown := set(chosen) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = (args.keep or Path(scratch)).resolve()
-        bases = cold_runs(folder, "fauxpy" in chosen) if {"cold", "fauxpy"} & set(chosen) else {}
+        bases = {}
+        if {"cold", "fauxpy"} & set(chosen):
+            bases = cold_runs(folder, "fauxpy" in chosen, args.repeats)
         if "early" in chosen:
-            early_results(folder, bases)
+            early_results(folder, bases, args.repeats)
         suites = []
         if "hot" in chosen:
             suites.append(("10^9 statements", prepared(folder, "hot", workloads.hot, 10**9)))

@@ -34,7 +34,8 @@ class Collector:
         self._arrived: list[Message] = []
         self._undigested: deque[Message] = deque()
         self._tests: dict[str, TestRun] = {}
-        self._startup: dict[bytes, Segment] = {}
+        self._loads: dict[bytes, Segment] = {}
+        self._startup: Trace | None = None
         self._fixtures: dict[tuple[str, str], Trace] = {}
         self._cache_hits: dict[str, list[int]] = {}
         self._recent: dict[object, Trace] = {}
@@ -49,6 +50,12 @@ class Collector:
     def has_failures_ready(self) -> bool:
         """Whether `run` would hold a failure, and return without waiting."""
         return self.catalog.is_ready and any(name in self._tests for name in self.failing)
+
+    @property
+    def startup(self) -> Trace:
+        if self._startup is None:
+            self._startup = digest(list(self._loads.values()), self.catalog.function_of, None)
+        return self._startup
 
     def accept(self, messages: list[Message]) -> None:
         """Take one reading of all spools.
@@ -92,7 +99,8 @@ class Collector:
             message = self._undigested.popleft()
             if message.kind == "startup":  # Workers and subprocesses repeat each other here.
                 for segment in segments_of(message, self.catalog):
-                    self._startup.setdefault(segment.events.tobytes(), segment)
+                    if self._loads.setdefault(segment.events.tobytes(), segment) is segment:
+                        self._startup = None
             elif message.kind == "fixture":
                 parts = [s._replace(is_ordered=False) for s in segments_of(message, self.catalog)]
                 trace = digest(parts, self.catalog.function_of, None)
@@ -102,8 +110,7 @@ class Collector:
 
     def run(self) -> Run:
         self.digest_pending()
-        program = self.catalog.program
-        startup = digest(list(self._startup.values()), program.function_of, None)
+        program, startup = self.catalog.program, self.startup
         tests = [with_text(test, program) for test in self._tests.values()]
         tests = with_cached_work(program, startup, tests, self._cache_hits)
         changed = [

@@ -7,8 +7,10 @@ import numpy as np
 from faultlens.engine.collecting import Collector
 from faultlens.program.dependence import local_dependences
 from faultlens.program.model import Program
+from faultlens.traces.startup import definitions_of
 
 _SECONDS_AT_A_TIME = 0.03
+_SECONDS_TO_SETTLE = 0.1
 
 
 class HeadStart:
@@ -16,16 +18,19 @@ class HeadStart:
 
     def __init__(self) -> None:
         self._program: Program | None = None
+        self._not_before = 0.0
         self._seen: set[str] = set()
         self._pending: set[int] = set()
 
     def advance(self, collector: Collector) -> None:
         if not collector.catalog.is_ready:
             return
-        program = collector.catalog.program
-        if program is not self._program:
-            self._program, self._seen = program, set()
-            _ = program.readers, program.is_product
+        program, now = collector.catalog.program, time.monotonic()
+        if program is not self._program:  # Another module has loaded, and more may follow.
+            self._program, self._seen, self._not_before = program, set(), now + _SECONDS_TO_SETTLE
+        if now < self._not_before:
+            return
+        definitions_of(program, collector.startup)
         for name in collector.failing.keys() - self._seen:
             if test := collector.test(name):
                 self._seen.add(name)

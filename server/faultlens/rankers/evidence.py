@@ -7,11 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from faultlens.program.model import Floats, Ints, Program, ints
+from faultlens.program.model import Floats, Ints, Program
 from faultlens.rankers.fused.model import Model, shipped_model
 from faultlens.rankers.parameters import Parameters
 from faultlens.traces.model import Run, TestRun
 from faultlens.traces.startup import StartupCredit
+
+_TESTS_AT_ONCE = 32  # Arrays that stay in the processor's cache are several times faster.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +77,11 @@ class Evidence:
         return np.flatnonzero((self.failed_by > 0) & self.program.is_product).astype(np.int32)
 
     def _count(self, coverage: list[Ints]) -> Ints:
-        ran = np.concatenate([ints(), *coverage])
-        return np.bincount(ran, minlength=len(self.program)).astype(np.int32)
+        counts = np.zeros(len(self.program), dtype=np.int32)
+        for start in range(0, len(coverage), _TESTS_AT_ONCE):
+            ran = np.concatenate(coverage[start : start + _TESTS_AT_ONCE])
+            np.add.at(counts, ran, np.int32(1))
+        return counts
 
 
 @dataclass(frozen=True, eq=False)

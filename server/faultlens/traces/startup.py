@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class StartupCredit:
     """Credits start-up statements to tests. Only those behind the failing tests are followed."""
 
     def __init__(self, program: Program, startup: Trace, failing: Sequence[Trace]) -> None:
-        definitions = _Definitions(program, startup)
+        definitions = definitions_of(program, startup)
         ran = np.concatenate([ints(), *(trace.covered for trace in failing)])
         self._wanted = definitions.behind(set(ran.tolist()))
         # Sets of wanted statements are integers, with one bit for each.
@@ -52,11 +53,12 @@ class _Pairs(NamedTuple):
     parts: Ints
 
 
-class _Definitions:
+class Definitions:
     """How the names that start-up wrote were made."""
 
     def __init__(self, program: Program, startup: Trace) -> None:
-        self._program = program
+        self.startup = startup
+        self._statements, self._readers = program.statements, program.readers
         self._writers: dict[str, list[int]] = defaultdict(list)
         is_writer, is_data = np.zeros((2, len(program)), dtype=np.bool_)
         for number in startup.covered.tolist():
@@ -71,10 +73,10 @@ class _Definitions:
 
     def behind(self, readers: Iterable[int]) -> Ints:
         """The start-up statements behind what some statements read, sorted."""
-        is_reached = np.zeros(len(self._program), dtype=np.bool_)
+        is_reached = np.zeros(len(self._statements), dtype=np.bool_)
         seen: set[str] = set()
         for _ in range(_MOST_LINKS + 1):
-            names = {name for s in readers for name in self._program.statements[s].reads} - seen
+            names = {name for s in readers for name in self._statements[s].reads} - seen
             seen |= names
             is_reached[[writer for name in names for writer in self._writers.get(name, ())]] = True
             readers = set(self._suppliers.parts[is_reached[self._suppliers.writers]].tolist())
@@ -94,16 +96,26 @@ class _Definitions:
         for _ in range(_MOST_LINKS + 1):
             grown = set()
             for writer, bits in writers.items():
-                for name in self._program.statements[writer].writes:
+                for name in self._statements[writer].writes:
                     if bits & ~made[name]:
                         made[name] |= bits
                         grown.add(name)
             writers = defaultdict(int)
             for name in grown:
-                for reader in self._program.readers.get(name, ()):
+                for reader in self._readers.get(name, ()):
                     for writer in supplied.get(reader, ()):
                         writers[writer] |= made[name]
         return made
+
+
+_KNOWN: WeakKeyDictionary[Program, Definitions] = WeakKeyDictionary()
+
+
+def definitions_of(program: Program, startup: Trace) -> Definitions:
+    """They are kept as long as the program is, so they must not refer to it."""
+    if program not in _KNOWN or _KNOWN[program].startup is not startup:
+        _KNOWN[program] = Definitions(program, startup)
+    return _KNOWN[program]
 
 
 def _calls(program: Program, startup: Trace) -> tuple[_Pairs, _Pairs]:
