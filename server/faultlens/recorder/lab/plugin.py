@@ -20,10 +20,11 @@ from ..probes import Probe
 from ..wire import SPOOL_VARIABLE
 from . import GUARD_VARIABLE, SCRATCH_VARIABLE
 from .auditing import AuditGuard
+from .batches import Batches
 from .confinement import Confinement, escapes
 from .controls import ControlError
 from .reruns import Reruns
-from .spawned import guard_this_process
+from .spawned import guard_this_process, in_turn
 from .summaries import own_fields
 from .syntax import Files
 from .tracer import Tracer, count_steps, on_probe
@@ -199,12 +200,16 @@ class _Lab:
 
     def trials(self, command: dict[str, Any], deadline: float) -> Iterator[Answer]:
         try:
-            if self._workers.can_fork or self._workers.is_guarded:
-                yield from self._guarded_trials(command, deadline).run(deadline)
-                return
-            if not command["unconfined"]:
-                Confinement()  # Or no process could be guarded.
-            yield {"resume": 0, "late": self._late_modules(command)}
+            if self._workers.can_fork:
+                trials = self._guarded_trials(command, deadline)
+                yield from Batches(trials, self._workers).run(deadline)
+            elif self._workers.is_guarded:
+                trials = self._guarded_trials(command, deadline)
+                yield from in_turn(trials, self._workers, command["resume"], deadline)
+            else:
+                if not command["unconfined"]:
+                    Confinement()  # Or no process could be guarded.
+                yield {"resume": 0, "late": self._late_modules(command)}
         except ControlError as error:
             yield {"refused": f"No trials for {command['test']}: it cannot run confined ({error})."}
         except OSError as error:
