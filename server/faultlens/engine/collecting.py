@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from faultlens.engine.caching import with_cached_work
 from faultlens.engine.catalog import Catalog
-from faultlens.engine.digest import Segment, digest, is_cut_short, merged
+from faultlens.engine.digest import Segment, digest, is_cut_short, merged, with_order_of
 from faultlens.engine.failing import stack_at_end, with_text
 from faultlens.engine.report import Progress
 from faultlens.engine.segments import box_segments, segments_of
@@ -172,12 +172,16 @@ class Collector:
         first = self._tests.get(test.name)
         if first and first.failure:
             is_alike = test.failure and test.failure.exception == first.failure.exception
-            if not is_alike and first.failure.kind in ("assertion", "exception"):
+            if first.failure.kind not in ("assertion", "exception"):
+                trace = merged(test.trace, [first.trace])
+            elif is_alike:  # Alone, it also does the lazy set-up that an earlier test had done.
+                trace = with_order_of(test.trace, first.trace, len(self.catalog.function_of))
+            else:
                 return
             traceback = first.failure.traceback or (test.failure or first.failure).traceback
             test = replace(
                 first,
-                trace=merged(test.trace, [first.trace]),
+                trace=trace,
                 place=first.place or test.place,
                 failure=replace(first.failure, traceback=traceback),
             )

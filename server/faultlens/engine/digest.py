@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from faultlens.program.model import Ints, Mask, ints
 from faultlens.recorder import wire
 from faultlens.traces.model import Trace
+from faultlens.traces.timeline import Timeline
 
 Indices = NDArray[np.intp]
 
@@ -40,6 +41,14 @@ def merged(trace: Trace, others: Sequence[Trace]) -> Trace:
     covered = _sorted_set(np.concatenate([part.covered for part in (trace, *others)]))
     branches = _sorted_set(np.concatenate([part.branches for part in (trace, *others)]))
     return Trace(covered, branches, trace.steps, trace.frames, trace.callers)
+
+
+def with_order_of(other: Trace, trace: Trace, size: int) -> Trace:
+    """The order of another run of the same test, less the statements that only that one ran."""
+    is_covered = np.zeros(size, dtype=np.bool_)
+    is_covered[trace.covered] = True
+    order = Timeline.of([other], is_covered)
+    return Trace(trace.covered, trace.branches, order.steps, order.frames, order.callers)
 
 
 def is_cut_short(segments: Sequence[Segment]) -> bool:

@@ -56,9 +56,9 @@ class Recording:
             current = self._launch().begin(Plan(done=done, keep_end=tuple(again), has_box=True))
         collector.digest_pending()
         if again := self._worth_a_second_take():
+            names, waiting = tuple(sorted(again)), self._launch()
             current.wait()
-            names = tuple(sorted(again))
-            current = self._launch().begin(Plan(only=names, keep_end=names))
+            current = waiting.begin(Plan(only=names, keep_end=names))
             follow(current, collector, on_news)
         return self._checked(collector.run()), current
 

@@ -33,8 +33,8 @@ from .wire import ENTER, KIND_BITS, KIND_MASK, MUTE
 
 _TICKS_BETWEEN_CHECKS = 512
 _FREE_PROBES = 200_000  # Up to here, a test's order is complete.
-_SCARCE_PROBES = 2000  # The same, once the process has used up its allowance.
-_ALLOWANCE = 500_000
+_SCARCE_PROBES = 5000  # The same, once the process has used up its allowance.
+_ALLOWANCE = 1_000_000
 _PROBES_PER_FUNCTION = 250  # Beyond the free ones, a function past this many is muted.
 _SAMPLING = 7  # Counting every probe would cost more than muting saves.
 _READY_PROBES = 2000

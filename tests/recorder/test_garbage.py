@@ -1,0 +1,67 @@
+"""Young garbage goes after each test, and old garbage as often as Python itself would take it."""
+
+import pytest
+
+from projects import PYTHONS, Recorded, interpreter, write
+
+CYCLES = """
+    import gc, weakref, pytest
+
+    class Ring:
+        def __init__(self):
+            self.itself = self
+
+    rings, full = [], []
+    gc.callbacks.append(lambda phase, info: info["generation"] == 2 and full.append(phase))
+"""
+
+
+def failures(root, python, tests):
+    write(root, {"test_it.py": CYCLES + tests})
+    recorded = Recorded(root, python=interpreter(python))
+    return [test.message for test in recorded.report.failing]
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_what_a_test_leaks_is_gone_before_the_next(tmp_path, python):
+    tests = """
+    def test_leaks():
+        gc.collect()
+        rings.append(weakref.ref(Ring()))
+
+    def test_next():
+        assert rings[0]() is None
+    """
+    assert failures(tmp_path, python, tests) == []
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_small_tests_bring_on_no_full_collection(tmp_path, python):
+    tests = """
+    def test_first():
+        gc.collect()
+        full.clear()
+
+    @pytest.mark.parametrize("n", range(150))
+    def test_small(n):
+        rings.append([[] for _ in range(2500)])
+
+    def test_last():
+        assert not full
+    """
+    assert failures(tmp_path, python, tests) == []
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_old_garbage_does_not_pile_up(tmp_path, python):
+    tests = """
+    @pytest.mark.parametrize("n", range(60))
+    def test_large(n):
+        ring = Ring()
+        ring.load = [[] for _ in range(30_000)]
+        rings.append(weakref.ref(ring))
+
+    def test_last():
+        assert sum(ring() is not None for ring in rings) < 20
+    """
+    assert failures(tmp_path, python, tests) == []
