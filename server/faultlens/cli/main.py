@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from faultlens.cli import evaluate, explain, export, import_, mute, rank, run, serve, tune, unmute
 from faultlens.cli.terminal import tell
-from faultlens.engine.garbage import collect_seldom
+from faultlens.engine.runtime import collect_seldom
 from faultlens.errors import CancelledError, FaultlensError
 
 COULD_NOT_WORK = 2

@@ -1,6 +1,7 @@
 """The part of ranking that can be done while the tests still run."""
 
 import time
+from importlib import import_module
 
 import numpy as np
 
@@ -23,8 +24,10 @@ class HeadStart:
         self._pending: set[int] = set()
 
     def advance(self, collector: Collector) -> None:
-        if not collector.catalog.is_ready:
+        progress = collector.progress
+        if progress.done == progress.total or not collector.catalog.is_ready:
             return
+        import_module("networkx")  # The last test may be the first to fail.
         program, now = collector.catalog.program, time.monotonic()
         if program is not self._program:  # Another module has loaded, and more may follow.
             self._program, self._seen, self._not_before = program, set(), now + _SECONDS_TO_SETTLE

@@ -7,6 +7,7 @@ from faultlens.engine.interpreter import find_interpreter
 from faultlens.engine.observer import Observer
 from faultlens.engine.passes import Pass, Plan
 from faultlens.engine.report import Report
+from faultlens.engine.runtime import load_numpy_without_threads
 from faultlens.engine.settings import Settings
 
 
@@ -25,7 +26,8 @@ def run_tests(
         first, may_preview = launch(), reuse or observer.early is not None
         if not may_preview:
             first.begin(Plan()).yield_to_prefill()
-        # This takes a while to load, which costs nothing once pytest is under way.
+        # These take a while to load, which costs nothing once pytest is under way.
+        load_numpy_without_threads()
         from faultlens.engine.stages import Stages
 
         stages = Stages(python, root, settings, observer, launch, stack)

@@ -87,7 +87,7 @@ class Stages:
         self._show_progress()
         if self._collector.failing:
             self._refiner.expect_failure()
-            self._head_start.advance(self._collector)
+        self._head_start.advance(self._collector)
         self._early.during_suite(self._collector)
 
     def _show_progress(self) -> None:

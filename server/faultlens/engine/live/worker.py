@@ -11,12 +11,12 @@ from typing import BinaryIO
 
 import msgspec
 
-from faultlens.engine.garbage import collect_seldom
 from faultlens.engine.live import messages
 from faultlens.engine.live.streams import take_standard_streams
 from faultlens.engine.observer import Observer
 from faultlens.engine.ranking import rank_stored
 from faultlens.engine.report import Progress, Report
+from faultlens.engine.runtime import collect_seldom
 from faultlens.errors import CancelledError, FaultlensError
 from faultlens.rankers.table import RANKERS
 
