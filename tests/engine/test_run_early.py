@@ -152,3 +152,29 @@ def test_reuse_ends_as_a_cold_run_does(tmp_path, seed):
         fresh = run_tests(cold, SETTINGS)
         assert (reused.tests, failing(reused)) == (fresh.tests, failing(fresh)), edit
         assert reused.suspects == fresh.suspects, edit
+
+
+@pytest.mark.parametrize("plugin", ["database", "tests.database"])
+def test_a_process_that_starts_early_loads_no_plugin_of_the_project(tmp_path, monkeypatch, plugin):
+    monkeypatch.setattr(early, "_SHORT_SUITE_SECONDS", 0)
+    logging = """
+        import time
+        def log(event):
+            with open(".events", "a") as file:
+                print(event, file=file)
+        log("load")
+        def pytest_unconfigure():
+            time.sleep(0.7)
+            log("end")
+    """
+    files = {
+        f"{plugin.replace('.', '/')}.py": logging,
+        "pytest.ini": f"[pytest]\naddopts = -p {plugin}",
+        "lib.py": "def one():\n    return 2",
+        "test_it.py": "import lib, time\ndef test_a(): assert lib.one() == 1\n"
+        "def test_b(): time.sleep(0.7)",
+    }
+    run_tests(write(tmp_path, files), SETTINGS)
+    run_tests(tmp_path, Settings(python=sys.executable, budget=2), reuse=True)
+    # The first run, the preview, the suite, and the lab.
+    assert (tmp_path / ".events").read_text().split() == ["load", "end"] * 3 + ["load"]

@@ -139,35 +139,6 @@ def test_the_end_of_a_hot_failing_test_is_kept(tmp_path):
     assert len(order) < 600_000
 
 
-def test_a_second_take_adds_no_set_up_that_an_earlier_test_did(tmp_path):
-    lib = """
-        class Lexer:
-            shared = None
-
-            @classmethod
-            def get(cls):
-                if cls.shared is None:
-                    cls.shared = cls.make()
-                return cls.shared
-
-            @classmethod
-            def make(cls):
-                return 1
-
-        def total(n):
-            result = 0
-            for _ in range(n):
-                result += Lexer.get()
-            return result - 1
-    """
-    tests = (
-        "import lib\ndef test_first(): lib.total(1)\ndef test_hot(): assert not lib.total(60_000)"
-    )
-    recorded = Recorded(write(tmp_path, {"lib.py": lib, "test_it.py": tests}), budget=2)
-    assert recorded.order("test_hot")[-1] == "return result - 1"
-    assert "return 1" not in {*recorded.covered("test_hot"), *recorded.order("test_hot")}
-
-
 def test_a_thread_left_running_does_not_hold_up_the_result(tmp_path):
     extra = "import threading\ndef test_leak():\n    threading.Thread(target=lib.deaf).start()\n"
     assert run(project(tmp_path, extra=extra), test_timeout=1).tests.passed == 1

@@ -53,6 +53,26 @@ def test_small_tests_bring_on_no_full_collection(tmp_path, python):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
+@pytest.mark.parametrize("first", ["pass", "usual.append(gc.get_threshold())"])
+def test_a_project_sees_its_own_thresholds(tmp_path, python, first):
+    tests = f"""
+    import subprocess, sys
+    usual = []
+    def test_first(): {first}
+    def test_second(): pass
+
+    def test_default():
+        program = [sys.executable, "-I", "-c", "import gc; print(gc.get_threshold())"]
+        assert {{*usual, gc.get_threshold()}} == {{eval(subprocess.check_output(program))}}
+
+    def test_sets(): gc.set_threshold(5000, 50, 100)
+    def test_between(): pass
+    def test_kept(): assert gc.get_threshold() == (5000, 50, 100)
+    """
+    assert failures(tmp_path, python, tests) == []
+
+
+@pytest.mark.parametrize("python", PYTHONS)
 def test_old_garbage_does_not_pile_up(tmp_path, python):
     tests = """
     @pytest.mark.parametrize("n", range(60))

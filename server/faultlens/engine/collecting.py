@@ -138,7 +138,7 @@ class Collector:
         trace = self._trace(message)
         keys = [(message.process, fixture) for fixture in fields["fixtures"]]
         trace = merged(trace, [self._fixtures[key] for key in keys if key in self._fixtures])
-        if fields["caches"]:
+        if fields["caches"] and not self._is_whole(name):
             hits = self.catalog.ids(message.process, ints(fields["caches"]))
             self._cache_hits[name] = hits.tolist()
         if failure:
@@ -167,15 +167,20 @@ class Collector:
                 self._recent[key] = trace
         return trace
 
+    def _is_whole(self, name: str) -> bool:
+        """Whether a test has already failed by itself, and so with all of its coverage."""
+        first = self._tests.get(name)
+        return bool(first and first.failure and first.failure.kind in ("assertion", "exception"))
+
     def _store(self, test: TestRun) -> None:
         """A failure stands as it first happened. A second take can only improve its trace."""
         first = self._tests.get(test.name)
         if first and first.failure:
-            is_alike = test.failure and test.failure.exception == first.failure.exception
-            if first.failure.kind not in ("assertion", "exception"):
+            if not self._is_whole(test.name):
                 trace = merged(test.trace, [first.trace])
-            elif is_alike:  # Alone, it also does the lazy set-up that an earlier test had done.
-                trace = with_order_of(test.trace, first.trace, len(self.catalog.function_of))
+            elif test.failure and _site(test.failure) == _site(first.failure):
+                # Alone, it also does the lazy set-up that an earlier test had done.
+                trace = with_order_of(test.trace, first.trace)
             else:
                 return
             traceback = first.failure.traceback or (test.failure or first.failure).traceback
@@ -186,3 +191,7 @@ class Collector:
                 failure=replace(first.failure, traceback=traceback),
             )
         self._tests[test.name] = test
+
+
+def _site(failure: Failure) -> tuple[str, tuple[Place, ...]]:
+    return failure.exception, failure.traceback

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from faultlens.program.model import Ints, Mask, ints
 from faultlens.recorder import wire
-from faultlens.traces.model import Trace
-from faultlens.traces.timeline import Timeline
+from faultlens.traces.model import Trace, kept_steps
 
 Indices = NDArray[np.intp]
 
@@ -43,12 +42,12 @@ def merged(trace: Trace, others: Sequence[Trace]) -> Trace:
     return Trace(covered, branches, trace.steps, trace.frames, trace.callers)
 
 
-def with_order_of(other: Trace, trace: Trace, size: int) -> Trace:
+def with_order_of(other: Trace, trace: Trace) -> Trace:
     """The order of another run of the same test, less the statements that only that one ran."""
-    is_covered = np.zeros(size, dtype=np.bool_)
-    is_covered[trace.covered] = True
-    order = Timeline.of([other], is_covered)
-    return Trace(trace.covered, trace.branches, order.steps, order.frames, order.callers)
+    order = kept_steps(
+        other.steps, other.frames, other.callers, np.isin(other.steps, trace.covered)
+    )
+    return Trace(trace.covered, trace.branches, *order)
 
 
 def is_cut_short(segments: Sequence[Segment]) -> bool:

@@ -14,6 +14,7 @@ from faultlens.engine.processes import Pytest
 from faultlens.engine.spools import Message, SpoolReader
 from faultlens.engine.temporary import claim_prefix
 from faultlens.recorder.lab import CLEAN_UP_SECONDS, GUARD_VARIABLE, SCRATCH_VARIABLE
+from faultlens.recorder.wire import GATE_VARIABLE
 from faultlens.store.folder import make_folder
 
 _POLL_SECONDS = 0.003
@@ -31,7 +32,8 @@ class Lab:
             # Outside the project, where tests expect their temporary files to be.
             scratch = self._folder(stack, Path(tempfile.gettempdir()), "faultlens-scratch")
             variables = {SCRATCH_VARIABLE: str(scratch), GUARD_VARIABLE: guard}
-            self._commands = stack.enter_context((spools / "commands").open("wb", buffering=0))
+            variables[GATE_VARIABLE] = str(commands := spools / "commands")
+            self._commands = stack.enter_context(commands.open("wb", buffering=0))
             arguments = ["-p", "faultlens_recorder.lab.plugin", "--capture=sys", *pytest_args]
             self._pytest = Pytest(python, root, spools, arguments, lambda _: None, variables)
             stack.callback(self._pytest.end)

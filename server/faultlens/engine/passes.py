@@ -63,8 +63,11 @@ class Pass:
         cache = make_folder(root, "cache")
         with _writing_in(cache):
             self.folder = Path(tempfile.mkdtemp(prefix=claim_prefix(cache, "run"), dir=cache))
+            (self.folder / "plan").touch()
         self._reader = SpoolReader(self.folder)
-        variables = {wire.PLAN_VARIABLE: str(self.folder / "plan")}
+        variables = dict.fromkeys(
+            (wire.PLAN_VARIABLE, wire.GATE_VARIABLE), str(self.folder / "plan")
+        )
         arguments = ["-p", "faultlens_recorder.plugin", *settings.pytest_args]
         try:
             self.pytest = Pytest(python, root, self.folder, arguments, self._output, variables)

@@ -33,9 +33,6 @@ class Plan:
         neighbours = study.neighbours
         ran = neighbours.ran(self._failing)
         self._suspects = [i for i in np.argsort(-promise(study), kind="stable").tolist() if ran[i]]
-        by_candidate = np.argsort(neighbours.candidates, kind="stable")
-        self._sorted_candidates = neighbours.candidates[by_candidate]
-        self._sorted_tests = neighbours.tests[by_candidate]
 
         # Collecting a test file takes time, so only those of the nearest tests are used.
         nearest = neighbours.nearest(self._failing).tolist()
@@ -124,8 +121,7 @@ class Plan:
         return found
 
     def _runners(self, suspect: int) -> list[int]:
-        start, end = self._sorted_candidates.searchsorted([suspect, suspect + 1])
-        runners = set(self._sorted_tests[start:end].tolist())
+        runners = set(self._study.neighbours.runners(suspect).tolist())
         return [index for index in self._nearest if index in runners]
 
     def _hints(self) -> tuple[Any, Any, Any]:

@@ -16,6 +16,7 @@ from faultlens.engine.settings import Settings
 from faultlens.engine.trying import try_changes
 from faultlens.program.model import Program
 from faultlens.rankers.evidence import Evidence
+from faultlens.recorder.scope import is_test_code
 from faultlens.traces.model import Failure, Run, TestRun
 
 _MOST_RERUNS = 24
@@ -89,7 +90,7 @@ def _rerun_failures(work: Refinement) -> list[str]:
         for answer in work.rerun("rerun", work.deadline, [name]):
             if not answer["ending"][0]:
                 work.change_test(name, flaky=True)
-            elif _is_like(answer["ending"][0], failures[name]):
+            elif _is_like(answer["ending"], failures[name]):
                 work.reruns[name] = answer
         enough = enough or work.after(_SHARE_FOR_RERUNS)
     return [name for _, name in turns]
@@ -135,9 +136,12 @@ def _can_rerun(test: TestRun) -> bool:
     return is_test and test.failure is not None and test.failure.kind in ("assertion", "exception")
 
 
-def _is_like(exception: str, failure: Failure) -> bool:
+def _is_like(ending: list[Any], failure: Failure) -> bool:
     """Alone, a test may fail for want of another, which says nothing about its usual failure."""
-    return exception != "Skipped" and failure.exception in ("", exception)
+    exception, lines = ending[:2]
+    usual = [place.line for place in failure.traceback if is_test_code(place.path)]
+    is_elsewhere = lines and usual and lines[0] != usual[0]
+    return exception != "Skipped" and failure.exception in ("", exception) and not is_elsewhere
 
 
 def _cost(test: TestRun) -> tuple[int, str]:

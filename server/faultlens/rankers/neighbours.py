@@ -8,7 +8,7 @@ from faultlens.rankers.sample import once_per_evidence
 
 
 class Neighbours:
-    """Which passing tests ran which candidates, as parallel arrays of their indexes."""
+    """Which passing tests ran which candidates. Both are given by their indexes."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._size, self._failing = len(evidence.candidates), evidence.failing_coverage
@@ -20,10 +20,14 @@ class Neighbours:
         self._sizes = ints(map(len, coverage))
         positions = self.position.take(np.concatenate([ints(), *coverage]))
         is_candidate = positions >= 0
-        self.candidates = positions[is_candidate]
+        self._candidates = positions[is_candidate]
         self._counts = _sums(is_candidate, self._sizes).astype(np.int32)
-        self.tests = np.repeat(np.arange(len(coverage), dtype=np.int32), self._counts)
         self._similarity: dict[int, Floats] = {}
+
+    def runners(self, candidate: int) -> Ints:
+        """The indexes of the passing tests that ran a candidate."""
+        pairs = np.flatnonzero(self._candidates == candidate)
+        return np.cumsum(self._counts).searchsorted(pairs, side="right").astype(np.int32)
 
     def ran(self, failing: int) -> Mask:
         """For each candidate, whether a failing test, given by its index, ran it."""
@@ -37,7 +41,7 @@ class Neighbours:
             total = len(self._sizes)
             rarity = np.log((total + 2) / (self._passed_by + 1))
             weights = rarity * self.ran(failing)
-            of_pairs = weights.take(self.candidates)
+            of_pairs = weights.take(self._candidates)
             shared = _sums(of_pairs, self._counts)
             extra = self._sizes - _sums(of_pairs > 0, self._counts)
             self._similarity[failing] = shared / (weights.sum() + extra * rarity.mean() / 2 + 1e-9)
@@ -51,7 +55,7 @@ class Neighbours:
     def weight_on(self, weights: Floats) -> Floats:
         """For each candidate, the sum of the weights of the passing tests that ran it."""
         of_pairs = np.repeat(weights, self._counts)
-        return np.bincount(self.candidates, of_pairs, self._size).astype(np.float64)
+        return np.bincount(self._candidates, of_pairs, self._size).astype(np.float64)
 
 
 def _sums(values: Floats | Mask, lengths: Ints) -> Floats:

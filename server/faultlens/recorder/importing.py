@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from . import gate
 from .scope import Scope, is_test_code
 from .variables import OWNER_VARIABLE, ROOT_VARIABLE, SPOOL_VARIABLE
 
@@ -70,6 +71,8 @@ class Importer:
             if sources := self._sources():
                 sources.join_rewriter(sys.modules[_REWRITER])
         filename = os.fspath(loader.get_filename(fullname))
+        if self._scope.relative(filename):
+            gate.wait()
         if not (self._is_product(filename) and (sources := self._sources())):
             return None
         if _overrides(loader, "source_to_code") or _overrides(loader, "get_data"):

@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict
-from time import monotonic, sleep
+from time import monotonic
 from typing import Any
 
 import pytest
 
+from . import gate
 from .variables import PLAN_VARIABLE
-
-_POLL_SECONDS = 0.002
 
 
 class Plan:
@@ -20,7 +19,11 @@ class Plan:
 
     def __init__(self) -> None:
         self._path = os.environ.pop(PLAN_VARIABLE, "")
-        fields = _awaited(self._path) if self._path else {}
+        fields: dict[str, Any] = {}
+        if self._path:
+            gate.wait()
+            with open(self._path, encoding="utf-8") as file:
+                fields = json.load(file)
         self.is_plain = not fields
         self.has_box: bool = fields.get("has_box", False)
         self.keep_end = set(fields.get("keep_end", ()))
@@ -84,14 +87,6 @@ class Plan:
 
 def is_file(collector: Any) -> bool:
     return isinstance(collector, pytest.File) and not isinstance(collector, pytest.Package)
-
-
-def _awaited(path: str) -> dict[str, Any]:
-    """The engine may still be working it out while pytest starts."""
-    while not os.path.exists(path) and os.path.exists(os.path.dirname(path)):
-        sleep(_POLL_SECONDS)
-    with open(path, encoding="utf-8") as file:
-        return dict(json.load(file))
 
 
 def _function(name: str) -> str:

@@ -30,6 +30,7 @@ Wrapper = Generator[None, Any, None]
 _plan = Plan()
 session.current.become_owner(_plan.has_box)
 _concurrency = Concurrency(session.current.journal)
+_sweeper = Sweeper()
 follow_subprocesses()
 tracemalloc.start = Announced(tracemalloc.start, session.current.journal.spare_memory)
 
@@ -72,7 +73,6 @@ class Recorder:
         self._outcome = _Outcome()
         self._shared_fixtures: set[str] = set()
         self._caches = Caches(state.sources.with_caches)
-        self._sweeper = Sweeper()
         with suppress(AttributeError, ValueError):  # On Windows, or outside the main thread.
             signal.signal(getattr(signal, wire.STOP_SIGNAL), self._stop_hung_test)
         state.spool.send("started", pid=os.getpid())
@@ -110,7 +110,7 @@ class Recorder:
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
         self._begin(item)
         result = yield
-        self._sweeper.after_test()
+        _sweeper.after_test()
         if result.excinfo is None:
             self._send_test()
             self._outcome = _Outcome()

@@ -12,6 +12,7 @@ from hashlib import blake2b
 from types import CodeType
 from typing import Any, Callable
 
+from . import gate
 from .scope import Scope, is_test_code
 
 
@@ -43,6 +44,7 @@ def share_rewriter(
         path = scope.relative(str(source))
         if path is None:
             return plain_read(source, pyc, *args, **kwargs)
+        gate.wait()
         is_test = is_test_code(path) or any(map(source.match, patterns))
         return (
             (not is_test and probed(str(source), rewrite))

@@ -6,9 +6,9 @@ An event is a 32-bit word: a statement's number in that process, shifted left, a
 
 import struct
 
-from .variables import OWNER_VARIABLE, PLAN_VARIABLE, ROOT_VARIABLE, SPOOL_VARIABLE
+from .variables import GATE_VARIABLE, OWNER_VARIABLE, PLAN_VARIABLE, ROOT_VARIABLE, SPOOL_VARIABLE
 
-__all__ = ["OWNER_VARIABLE", "PLAN_VARIABLE", "ROOT_VARIABLE", "SPOOL_VARIABLE"]
+__all__ = ["GATE_VARIABLE", "OWNER_VARIABLE", "PLAN_VARIABLE", "ROOT_VARIABLE", "SPOOL_VARIABLE"]
 
 SUFFIX = ".spool"  # A spool is the files PROCESS.0.spool, PROCESS.1.spool and so on.
 BOX_SUFFIX = ".box"

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec import field as struct_field
 
-from faultlens.program.model import Ints, Program, ints
+from faultlens.program.model import Ints, Mask, Program, ints
 from faultlens.traces.depth import DeepTrace, Trial
 
 Verdict: TypeAlias = Literal["passed", "failed", "skipped"]
@@ -27,6 +27,14 @@ class Trace(Struct, frozen=True, eq=False):
     frames: Ints = struct_field(default_factory=ints)  # For each step, its frame.
     # For each frame, the index of the step that called it; -1 if that was not recorded.
     callers: Ints = struct_field(default_factory=ints)
+
+
+def kept_steps(steps: Ints, frames: Ints, callers: Ints, kept: Mask) -> tuple[Ints, Ints, Ints]:
+    """An order less some steps. A frame whose calling step goes has no known caller."""
+    places = np.flatnonzero(kept)
+    moved = np.full(len(steps) + 1, -1, dtype=np.int32)  # The spare cell maps -1 to itself.
+    moved[places] = np.arange(len(places), dtype=np.int32)
+    return steps[places], frames[places], moved[callers]
 
 
 def outermost(above: Ints) -> Ints:

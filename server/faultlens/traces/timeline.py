@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from faultlens.program.model import Ints, Mask, ints
-from faultlens.traces.model import Trace
+from faultlens.traces.model import Trace, kept_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,8 @@ class Timeline:
         callers += np.where(callers < 0, 0, np.repeat(_offsets(step_counts), frame_counts))
         runs = np.repeat(np.arange(len(traces), dtype=np.int32), step_counts)
 
-        kept = np.flatnonzero(wanted.take(steps))
-        moved = np.full(len(steps) + 1, -1, dtype=np.int32)  # The spare cell maps -1 to itself.
-        moved[kept] = np.arange(len(kept), dtype=np.int32)
-        return cls(steps[kept], frames[kept], moved[callers], runs[kept])
+        kept = wanted.take(steps)
+        return cls(*kept_steps(steps, frames, callers, kept), runs[kept])
 
     def __len__(self) -> int:
         return len(self.steps)

@@ -15,6 +15,7 @@ from typing import Any
 
 import pytest
 
+from .. import gate
 from .. import session as recorder
 from ..probes import Probe
 from ..wire import SPOOL_VARIABLE
@@ -42,8 +43,7 @@ on_probe(None)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
     """The suite may still be running, and a conftest may reset what it uses. So wait for work."""
     early_config.known_args_namespace.cov_source = []  # It would erase the suite's coverage data.
-    while not os.path.getsize(os.path.join(os.environ[SPOOL_VARIABLE], "commands")):
-        sleep(_IDLE_SECONDS)
+    gate.wait()
     if mode := os.environ[GUARD_VARIABLE]:
         try:
             os.environ[SCRATCH_VARIABLE] = guard_this_process(

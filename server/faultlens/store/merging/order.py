@@ -8,7 +8,7 @@ import numpy as np
 from faultlens.program.model import EXIT, Ints, Mask, Program, ints
 from faultlens.store.formats.batch import Pieces
 from faultlens.store.formats.open_reader import check_frames
-from faultlens.traces.model import Trace
+from faultlens.traces.model import Trace, kept_steps
 
 _CHUNK = 1 << 20
 
@@ -47,10 +47,7 @@ class TraceBuilder:
         if not pieces.callers:
             frames, callers = _nested(frames)
         check_frames(len(steps), frames, callers)
-        if kept.all():
-            return steps, frames, callers
-        new_index = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        return steps[kept], frames[kept], np.where(callers < 0, -1, new_index[callers])
+        return kept_steps(steps, frames, callers, kept)
 
     def reframed(self, trace: Trace) -> Trace:
         """Split the frames that turn out to hold steps of several functions."""
