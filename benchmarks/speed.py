@@ -23,7 +23,7 @@ from score import coverage, fauxpy
 
 NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
 FAULTLENS = [sys.executable, "-m", "faultlens"]
-PEER_LIMIT = 10  # A peer is stopped at so many times the plain run.
+PEER_LIMIT = 9  # A peer is stopped at so many times the plain run.
 
 
 class Cost(NamedTuple):

@@ -35,7 +35,8 @@ def explanation_as_json(rank: int, suspect: Suspect, values: bool) -> bytes:
 
 
 def _encode(document: dict[str, Any]) -> bytes:
-    return json.dumps(msgspec.to_builtins(document), indent=2).encode() + b"\n"
+    # `json` keeps the text ASCII, but is slow to indent.
+    return msgspec.json.format(json.dumps(msgspec.to_builtins(document)).encode()) + b"\n"
 
 
 def _suspect(suspect: Suspect, rank: int, values: bool) -> dict[str, Any]:

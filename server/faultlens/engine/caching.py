@@ -8,16 +8,17 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from msgspec.structs import replace
 
 from faultlens.program.dependence import entry_of
-from faultlens.program.model import Ints, Program, ints
+from faultlens.program.model import Ints, Program, ints, sorted_set
 from faultlens.traces.model import TestRun, Trace
 
 _MISSES_STUDIED = 32
+_common = partial(np.intersect1d, assume_unique=True)
 # A module's global, or a field or captured variable that is named as a cache.
 _LASTING = re.compile(r".*:\w+$|.*\.\w*(cache|memo(?!ry))\w*$", re.IGNORECASE)
 _CACHED_PROPERTY = re.compile(r".*[.:]((cached?|lazy|memoized)_?property|reify)$")
@@ -49,9 +50,9 @@ class _Cache:
                 self._work[index] = _beneath(self.misses[index], self.fill)
         key = -len(chosen)  # What the first so many have in common.
         if is_failing:
-            return np.unique(np.concatenate([ints(), *(self._work[index] for index in chosen)]))
+            return sorted_set(np.concatenate([ints(), *(self._work[index] for index in chosen)]))
         if key and key not in self._work:
-            self._work[key] = reduce(np.intersect1d, (self._work[index] for index in chosen))
+            self._work[key] = reduce(_common, (self._work[index] for index in chosen))
         return self._work[key] if key else ints()
 
 
@@ -86,7 +87,7 @@ def with_cached_work(
         for statement in ran & caches.keys():
             caches[statement].misses.append(test.trace)
         if work:
-            covered = np.unique(np.concatenate([covered, *work]))
+            covered = sorted_set(np.concatenate([covered, *work]))
             test = replace(test, trace=replace(test.trace, covered=covered))
         credited.append(test)
     return credited[1:]
@@ -138,4 +139,4 @@ def _beneath(trace: Trace, statement: int) -> Ints:
     while above.max() >= 0:
         is_inside |= is_inside[above]
         above = above[above]
-    return np.unique(trace.steps[is_inside[trace.frames]])
+    return sorted_set(trace.steps[is_inside[trace.frames]])

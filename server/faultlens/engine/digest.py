@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from faultlens.program.model import Ints, Mask, ints
+from faultlens.program.model import Ints, Mask, ints, sorted_set
 from faultlens.recorder import wire
 from faultlens.traces.model import Trace, kept_steps
 
@@ -37,8 +37,8 @@ def merged(trace: Trace, others: Sequence[Trace]) -> Trace:
     """A trace that also covers what some others do."""
     if not others:
         return trace
-    covered = _sorted_set(np.concatenate([part.covered for part in (trace, *others)]))
-    branches = _sorted_set(np.concatenate([part.branches for part in (trace, *others)]))
+    covered = sorted_set(np.concatenate([part.covered for part in (trace, *others)]))
+    branches = sorted_set(np.concatenate([part.branches for part in (trace, *others)]))
     return Trace(covered, branches, trace.steps, trace.frames, trace.callers)
 
 
@@ -55,14 +55,9 @@ def is_cut_short(segments: Sequence[Segment]) -> bool:
     return any(s.is_ordered and (s.events & wire.KIND_MASK == wire.MUTE).any() for s in segments)
 
 
-def _sorted_set(values: Ints) -> Ints:
-    ordered = np.sort(values)
-    return ordered[_starts(ordered)]
-
-
 def _distinct(values: Ints, limit: int) -> Ints:
     if len(values) * 16 < limit:
-        return _sorted_set(values)
+        return sorted_set(values)
     seen = np.zeros(limit, dtype=np.bool_)
     seen[values] = True
     return np.flatnonzero(seen).astype(np.int32)

@@ -10,6 +10,7 @@ from faultlens.program.dependence import local_dependences
 from faultlens.program.model import Program
 from faultlens.traces.startup import definitions_of
 
+_LOADED_ON_FIRST_USE = ("networkx", "numpy.ma", "numpy.random")
 _SECONDS_AT_A_TIME = 0.03
 _SECONDS_TO_SETTLE = 0.1
 
@@ -27,7 +28,8 @@ class HeadStart:
         progress = collector.progress
         if progress.done == progress.total or not collector.catalog.is_ready:
             return
-        import_module("networkx")  # The last test may be the first to fail.
+        for name in _LOADED_ON_FIRST_USE:  # The last test may be the first to fail.
+            import_module(name)
         program, now = collector.catalog.program, time.monotonic()
         if program is not self._program:  # Another module has loaded, and more may follow.
             self._program, self._seen, self._not_before = program, set(), now + _SECONDS_TO_SETTLE

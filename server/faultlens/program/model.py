@@ -7,7 +7,7 @@ else a statement is known by its *id*: its index in `Program.statements`.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.int32]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+_Integer = TypeVar("_Integer", np.int32, np.int64)
 
 EXIT = -1  # As a successor: control leaves the function.
 
@@ -93,6 +94,14 @@ class Dependence(Struct, frozen=True, array_like=True, gc=False):
 
 def ints(values: Iterable[int] = ()) -> Ints:
     return np.fromiter(values, np.int32)
+
+
+def sorted_set(values: NDArray[_Integer]) -> NDArray[_Integer]:
+    """Like `np.unique`, which hashes and is several times slower."""
+    ordered = np.sort(values)
+    is_first = np.ones(len(ordered), dtype=np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from io import FileIO
 from mmap import mmap
-from os import kill, listdir, remove
+from os import kill, listdir, mkdir, remove, sep
 from struct import Struct
 from typing import Callable
 
@@ -58,6 +58,8 @@ class BlackBox:
             self._cut = self._map.tell()
 
     def _create(self) -> mmap:
+        with suppress(OSError):
+            mkdir(self._path.rpartition(sep)[0])
         try:
             with FileIO(self._path, "a+") as file:
                 file.truncate(_SIZE)
@@ -92,7 +94,7 @@ class Guests:
         """What each process has done since the last call."""
         try:
             names = listdir(self._folder)
-        except OSError:
+        except OSError:  # The first guest makes it, so that a suite without any pays less.
             return []
         taken = []
         for name in sorted(names):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock, get_ident
+from bisect import bisect_right
 
 # Tests patch builtins too.
 from builtins import any, id, iter, len, list, map, next, property, range, set, sum, type  # noqa: UP029
@@ -32,9 +33,9 @@ from .probes import (
 from .wire import ENTER, KIND_BITS, KIND_MASK, MUTE
 
 _TICKS_BETWEEN_CHECKS = 512
-_FREE_PROBES = 200_000  # Up to here, a test's order is complete.
-_SCARCE_PROBES = 5000  # The same, once the process has used up its allowance.
-_ALLOWANCE = 1_000_000
+# Up to so many probes, a test's order is complete. The more its process has logged, the fewer.
+_FREE_PROBES = (200_000, 5000, 1500)
+_LOGGED_LEVELS = (500_000, 1_500_000)
 _PROBES_PER_FUNCTION = 250  # Beyond the free ones, a function past this many is muted.
 _SAMPLING = 7  # Counting every probe would cost more than muting saves.
 _READY_PROBES = 2000
@@ -70,7 +71,7 @@ class Journal:
         self._dropped: set[Probe] = set()
         self._touched: list[Probe] | None = None
         self._ready: list[Probe | None] = []
-        self._allowance = 0 if is_guest else _ALLOWANCE
+        self._logged = _LOGGED_LEVELS[0] if is_guest else 0
         self._checking = allocate_lock()
         self.unmute()
         self.tell_apart_by(get_ident)
@@ -134,7 +135,7 @@ class Journal:
         if self._others:
             others, self._others = self._others, {}
             segments += [segment for log in list(others.values()) for segment in log.take()]
-        self._allowance -= len(self.main.probes)
+        self._logged += len(self.main.probes)
         segments += self.main.take()
         if self._counts:
             self.unmute()
@@ -191,7 +192,7 @@ class Journal:
                 if self.box:
                     self.box.cut(b"".join(self._dropped))
             return
-        free = _FREE_PROBES if self._allowance > 0 else _SCARCE_PROBES
+        free = _FREE_PROBES[bisect_right(_LOGGED_LEVELS, self._logged)]
         if sum([len(log.probes) for log in logs]) > free:
             fresh: Counter[Unit] = Counter()
             for log in logs:

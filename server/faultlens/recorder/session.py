@@ -49,7 +49,6 @@ class Session:
         self._owner = os.environ[OWNER_VARIABLE] = self.spool.process
         self.spool.is_guest = False
         folder = self.spool.prefix + self._owner
-        os.mkdir(folder)
         self._guests = Guests(folder)
         if earlier := self.journal.take():
             self.send("startup", earlier)

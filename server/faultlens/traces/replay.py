@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from faultlens.program.model import EXIT, Dependence, Ints, Program
+from faultlens.program.model import EXIT, Dependence, Ints, Program, sorted_set
 from faultlens.traces.timeline import Timeline, stable_order
 
 NONE = -1
@@ -46,8 +46,8 @@ class Replay:
         openings = self._time[self._first == np.arange(len(timeline))]
         callers = timeline.callers[timeline.frames[openings]]
         callees = self.program.function_of[timeline.steps[openings[callers >= 0]]]
-        pairs = np.sort(timeline.steps[callers[callers >= 0]].astype(np.int64) << 32 | callees)
-        return [divmod(pair, 1 << 32) for pair in pairs[np.diff(pairs, prepend=-1) > 0].tolist()]
+        pairs = timeline.steps[callers[callers >= 0]].astype(np.int64) << 32 | callees
+        return [divmod(pair, 1 << 32) for pair in sorted_set(pairs).tolist()]
 
     def is_local(self, edge: Dependence) -> bool:
         """Whether a dependence stays within one frame."""

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from faultlens.program.model import Ints, Mask, Program, ints
+from faultlens.program.model import Ints, Mask, Program, ints, sorted_set
 from faultlens.traces.model import Trace, outermost
 
 _NOT_DATA = ("define", "import", "entry")
@@ -34,16 +34,13 @@ class StartupCredit:
         self._credit = np.frombuffer(packed, dtype=np.uint64).reshape(len(rows), width)
 
     def extend(self, covered: Ints) -> Ints:
-        rows = self._row[covered]
+        rows = self._row.take(covered)
         rows = rows[rows >= 0]
         if not len(rows):
             return covered
-        bits = np.bitwise_or.reduce(self._credit[rows], axis=0).view(np.uint8)
-        credited = self._wanted[np.unpackbits(bits, bitorder="little").nonzero()[0]]
-        both = np.concatenate([covered, credited])
-        both.sort(kind="stable")
-        extended: Ints = both[np.diff(both, prepend=-1) > 0]
-        return extended
+        bits = np.bitwise_or.reduce(self._credit.take(rows, axis=0), axis=0).view(np.uint8)
+        is_credited = np.unpackbits(bits, count=len(self._wanted), bitorder="little").view(np.bool_)
+        return sorted_set(np.concatenate([covered, self._wanted[is_credited]]))
 
 
 class _Pairs(NamedTuple):
@@ -136,6 +133,5 @@ def _calls(program: Program, startup: Trace) -> tuple[_Pairs, _Pairs]:
 def _joined(several: list[_Pairs], is_kept: Mask) -> _Pairs:
     writers, parts = map(np.concatenate, zip(*several, strict=True))
     kept = is_kept[writers]
-    keys = np.sort(writers[kept].astype(np.int64) << 32 | parts[kept])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
+    keys = sorted_set(writers[kept].astype(np.int64) << 32 | parts[kept])
     return _Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32))
