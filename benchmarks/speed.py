@@ -23,6 +23,7 @@ from score import coverage, fauxpy
 
 NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
 FAULTLENS = [sys.executable, "-m", "faultlens"]
+STEADY_SECONDS = 15  # A longer suite is timed once.
 PEER_LIMIT = 9  # A peer is stopped at so many times the plain run.
 
 
@@ -110,6 +111,8 @@ def cold_runs(folder, with_fauxpy, repeats):
             base, ours = cold(project)
             cpu, again = ours.cpu / base.cpu, warm(project).seconds / base.seconds
             rounds.append((base.seconds, ours.seconds / base.seconds, cpu, again))
+            if base.seconds > STEADY_SECONDS:
+                break
         bases[name], *ratios = medians(rounds)
         limit = PEER_LIMIT * bases[name]
         peers = [coverage(without(project, "fauxpy"), set(), limit)[1]]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import gc
+import sys
 from gc import collect, disable, enable, get_count, get_threshold, isenabled, set_threshold
 
 from .announcing import Announced
 
 _MOST_UNCOUNTED = 2000
+# Before 3.13, Python made full collections three times as often as it does now.
+_SLACK = 20 if sys.version_info < (3, 13) else 0
 
 
 class NoCollections:
@@ -31,25 +34,28 @@ class Sweeper:
     """
 
     def __init__(self) -> None:
-        self._uncounted = 0
+        self._uncounted = self._raised = 0
         self._is_adjusting = True
+        self._raise_threshold(_SLACK)
         gc.get_threshold = Announced(get_threshold, self._stand_down)
         gc.set_threshold = Announced(set_threshold, self._stand_down)
 
     def after_test(self) -> None:
         if not isenabled():
             return
-        has_had_full_collection = get_count()[2] < self._uncounted
+        if get_count()[2] < self._uncounted:  # There has been a full collection.
+            self._uncounted = 0
         collect(1)
+        self._uncounted += self._uncounted < _MOST_UNCOUNTED
         if self._is_adjusting:
-            self._discount(1 if has_had_full_collection else self._uncounted + 1)
+            self._raise_threshold(_SLACK + self._uncounted)
 
     def _stand_down(self) -> None:
         self._is_adjusting = False
-        self._discount(0)
+        self._raise_threshold(0)
 
-    def _discount(self, collections: int) -> None:
-        if change := min(collections, _MOST_UNCOUNTED) - self._uncounted:
+    def _raise_threshold(self, above_usual: int) -> None:
+        if change := above_usual - self._raised:
             young, middle, old = get_threshold()
             set_threshold(young, middle, max(old + change, 0))
-            self._uncounted += change
+            self._raised = above_usual
