@@ -114,14 +114,25 @@ def cold_runs(folder, with_fauxpy, repeats):
             if base.seconds > STEADY_SECONDS:
                 break
         bases[name], *ratios = medians(rounds)
-        limit = PEER_LIMIT * bases[name]
-        peers = [coverage(without(project, "fauxpy"), set(), limit)[1]]
-        peers += [fauxpy(without(project, "pytest_cov"), limit)[1]] if with_fauxpy else []
-        table.append([*ratios, *(seconds / bases[name] for seconds in peers)])
-        count = sum(json.loads(ours.output)["tests"].values())
-        row(name, f"{count:,}", f"{bases[name]:.1f} s", *map(times, table[-1]))
+        table.append(ratios)
+        report = json.loads(ours.output)
+        peers = peer_cells(project, bases[name], report, with_fauxpy)
+        count = sum(report["tests"].values())
+        row(name, f"{count:,}", f"{bases[name]:.1f} s", *map(times, ratios), *peers)
     row("Median", "", "", *map(times, medians(table)))
     return bases
+
+
+def peer_cells(project, base, report, with_fauxpy):
+    """The time that a peer takes to give up is no time for a ranking."""
+    root, limit = Path(project["root"]), PEER_LIMIT * base
+    (root / ".coverage").unlink(missing_ok=True)
+    for earlier in root.parent.glob("FauxPyReport_*"):
+        shutil.rmtree(earlier)
+    failing = {test["name"] for test in report["failing"]}
+    results = [coverage(without(project, "fauxpy"), failing, limit)]
+    results += [fauxpy(without(project, "pytest_cov"), limit)] if with_fauxpy else []
+    return [times(s / base) if suspects or s >= limit else "no ranking" for suspects, s in results]
 
 
 def medians(rows):
