@@ -16,7 +16,7 @@ async def test_marks_follow_the_buffer_and_the_disk(recorded):
         editor.open("grades.py")
         editor.edit("grades.py", "\ufeffimport os\r\n\f\r\n" + SOURCE.replace("\n", "\r\n"))
         await until(lambda: editor.marks() == [("grades.py", 7)])
-        assert editor.state.status == "stale"
+        await until(lambda: editor.state.status == "stale")  # It comes in a message of its own.
         assert await editor.hover("grades.py", 7)
 
         [lens, *_] = await editor.lenses("grades.py")
