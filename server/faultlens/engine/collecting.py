@@ -170,7 +170,7 @@ class Collector:
     def _is_whole(self, name: str) -> bool:
         """Whether a test has already failed by itself, and so with all of its coverage."""
         first = self._tests.get(name)
-        return bool(first and first.failure and first.failure.kind in ("assertion", "exception"))
+        return bool(first and first.failure and first.failure.was_raised)
 
     def _store(self, test: TestRun) -> None:
         """A failure stands as it first happened. A second take can only improve its trace."""

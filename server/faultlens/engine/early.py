@@ -39,11 +39,7 @@ def preview_plan(root: Path, previous: Run | None, reuse: bool) -> Plan | None:
     allowed = _SHARE_FOR_AFFECTED * (total := sum(cost.values()))
     if total < _SHORT_SUITE_SECONDS:
         return None
-    names = [
-        test.name
-        for test in previous.tests
-        if test.failure and test.failure.kind in ("assertion", "exception")
-    ]
+    names = [test.name for test in previous.tests if test.failure and test.failure.was_raised]
     affected = affected_tests(root, previous) if reuse else []
     chosen: list[str] = []
     for name in (*sorted(names, key=cost.__getitem__), *sorted(affected, key=cost.__getitem__)):

@@ -133,7 +133,7 @@ def _add_depth(work: Refinement, answer: dict[str, Any], describer: Describer) -
 
 def _can_rerun(test: TestRun) -> bool:
     is_test = "::" in test.name  # Not a file that failed to load.
-    return is_test and test.failure is not None and test.failure.kind in ("assertion", "exception")
+    return is_test and test.failure is not None and test.failure.was_raised
 
 
 def _is_like(ending: list[Any], failure: Failure) -> bool:

@@ -58,6 +58,11 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     traceback: tuple[Place, ...] = ()  # Inside the workspace, outermost first.
     check: str = ""  # The source of the test's statement that failed.
 
+    @property
+    def was_raised(self) -> bool:
+        """Whether the test ended by itself, and did not hang or crash."""
+        return self.kind in ("assertion", "exception")
+
 
 class TestRun(Struct, frozen=True, eq=False):
     __test__ = False  # Not a test class, whatever pytest makes of the name.
