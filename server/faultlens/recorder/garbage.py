@@ -4,13 +4,28 @@ from __future__ import annotations
 
 import gc
 import sys
+from collections.abc import Iterable
 from gc import collect, disable, enable, get_count, get_threshold, isenabled, set_threshold
 
 from .announcing import Announced
 
+try:
+    from ctypes import PYFUNCTYPE, py_object, pythonapi
+
+    _untrack = PYFUNCTYPE(None, py_object)(("PyObject_GC_UnTrack", pythonapi))
+except (ImportError, AttributeError):  # Python can be built without it.
+    _untrack = None  # type: ignore[assignment]
+
 _MOST_UNCOUNTED = 2000
 # Before 3.13, Python made full collections three times as often as it does now.
 _SLACK = 20 if sys.version_info < (3, 13) else 0
+
+
+def keep_for_good(containers: Iterable[object]) -> None:
+    """Hide them from the collector. A big project's probes would triple each full collection."""
+    if _untrack:
+        for container in containers:
+            _untrack(container)
 
 
 class NoCollections:

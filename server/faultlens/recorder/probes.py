@@ -16,6 +16,7 @@ from sys import byteorder
 from types import CodeType
 from typing import Any
 
+from .garbage import keep_for_good
 from .wire import KIND_BITS
 
 PLACEHOLDER = "\0faultlens "
@@ -29,9 +30,9 @@ _WORD = 4
 class Probe(bytearray):
     """Does nothing: reading a slot is the cheapest thing that CPython can do."""
 
-    __slots__ = ("hit", "style", "tick", "unit")
+    __slots__ = ("hit", "style", "unit")
     hit: Any
-    tick: Any
+    tick: Any = None
     style: int
     unit: Unit
 
@@ -80,7 +81,7 @@ class Unit:
 
 def make_probe(unit: Unit, style: int, events: bytes) -> Probe:
     probe = Probe(events)
-    probe.hit = probe.tick = None
+    probe.hit = True
     probe.style, probe.unit = style, unit
     probe.__class__ = ARMED[style]
     return probe
@@ -111,6 +112,7 @@ def link(code: CodeType, sites: PackedSites, first: int, filename: str) -> CodeT
         probe = probes[f"{PLACEHOLDER}{index}"] = make_probe(unit, style, events[start:end])
         unit.probes.append(probe)
         start = end
+    keep_for_good([*probes.values(), *units.values(), *[unit.probes for unit in units.values()]])
     return _with_constants(code, probes, filename)
 
 
@@ -121,4 +123,6 @@ def _with_constants(code: CodeType, probes: dict[str, Probe], filename: str) -> 
         else (_with_constants(value, probes, filename) if type(value) is CodeType else value)
         for value in code.co_consts
     ]
-    return code.replace(co_consts=tuple(constants), co_filename=filename)
+    code = code.replace(co_consts=tuple(constants), co_filename=filename)
+    keep_for_good([code.co_consts])
+    return code
