@@ -31,7 +31,7 @@ class Plan:
         self._failing = study.sample[0]
         self.test = evidence.failing[self._failing]
         neighbours = study.neighbours
-        ran = neighbours.ran(self._failing)
+        ran = neighbours.among(evidence.failing_coverage[self._failing])
         self._suspects = [i for i in np.argsort(-promise(study), kind="stable").tolist() if ran[i]]
 
         # Collecting a test file takes time, so only those of the nearest tests are used.
@@ -43,6 +43,9 @@ class Plan:
         slow = 3 * self.test.seconds + 0.02
         self._nearest = [i for i in nearest if _file(evidence.passing[i]) in allowed]
         self._nearest.sort(key=lambda i: evidence.passing[i].seconds > slow)
+        self._ran = np.zeros((len(self._nearest), study.size), dtype=np.bool_)
+        for row, index in zip(self._ran, self._nearest, strict=True):
+            row[:] = neighbours.among(evidence.passing_coverage[index])
 
     def comparisons(self) -> list[TestRun]:
         """Passing tests to record in depth: the nearest, and enough to run each likely suspect."""
@@ -121,8 +124,7 @@ class Plan:
         return found
 
     def _runners(self, suspect: int) -> list[int]:
-        runners = set(self._study.neighbours.runners(suspect).tolist())
-        return [index for index in self._nearest if index in runners]
+        return [self._nearest[row] for row in np.flatnonzero(self._ran[:, suspect]).tolist()]
 
     def _hints(self) -> tuple[Any, Any, Any]:
         types: dict[int, dict[str, str]] = defaultdict(dict)

@@ -1,6 +1,6 @@
 """What a ranker is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from faultlens.rankers.parameters import Parameters
 from faultlens.traces.model import Run, TestRun
 from faultlens.traces.startup import StartupCredit
 
-_TESTS_AT_ONCE = 32  # Arrays that stay in the processor's cache are several times faster.
+_BLOCK_SIZE = 50_000  # Arrays that stay in the processor's cache are several times faster.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +78,19 @@ class Evidence:
 
     def _count(self, coverage: list[Ints]) -> Ints:
         counts = np.zeros(len(self.program), dtype=np.int32)
-        for start in range(0, len(coverage), _TESTS_AT_ONCE):
-            ran = np.concatenate(coverage[start : start + _TESTS_AT_ONCE])
+        for _, ran in in_blocks(coverage):
             np.add.at(counts, ran, np.int32(1))
         return counts
+
+
+def in_blocks(coverage: list[Ints]) -> Iterator[tuple[slice, Ints]]:
+    """A few tests at a time, with their coverage end to end."""
+    start = size = 0
+    for stop, covered in enumerate(coverage, 1):
+        size += len(covered)
+        if size >= _BLOCK_SIZE or stop == len(coverage):
+            yield slice(start, stop), np.concatenate(coverage[start:stop])
+            start, size = stop, 0
 
 
 @dataclass(frozen=True, eq=False)

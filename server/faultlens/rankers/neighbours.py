@@ -1,10 +1,18 @@
 """How much each passing test resembles a failing one."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from faultlens.program.model import Floats, Ints, Mask, ints
-from faultlens.rankers.evidence import Evidence
+from faultlens.rankers.evidence import Evidence, in_blocks
 from faultlens.rankers.sample import once_per_evidence
+
+
+class _Block(NamedTuple):
+    tests: slice
+    pairs: Ints  # The candidates that each test ran, test after test.
+    counts: Ints
 
 
 class Neighbours:
@@ -16,23 +24,14 @@ class Neighbours:
         self._names = [test.name for test in evidence.passing]
         self.position = np.full(len(evidence.program), -1, dtype=np.int32)
         self.position[evidence.candidates] = np.arange(len(evidence.candidates))
-        coverage = evidence.passing_coverage
-        self._sizes = ints(map(len, coverage))
-        positions = self.position.take(np.concatenate([ints(), *coverage]))
-        is_candidate = positions >= 0
-        self._candidates = positions[is_candidate]
-        self._counts = _sums(is_candidate, self._sizes).astype(np.int32)
+        self._sizes = ints(map(len, evidence.passing_coverage))
+        self._blocks = [self._block(*block) for block in in_blocks(evidence.passing_coverage)]
         self._similarity: dict[int, Floats] = {}
 
-    def runners(self, candidate: int) -> Ints:
-        """The indexes of the passing tests that ran a candidate."""
-        pairs = np.flatnonzero(self._candidates == candidate)
-        return np.cumsum(self._counts).searchsorted(pairs, side="right").astype(np.int32)
-
-    def ran(self, failing: int) -> Mask:
-        """For each candidate, whether a failing test, given by its index, ran it."""
+    def among(self, covered: Ints) -> Mask:
+        """For each candidate, whether it is one of some statements."""
         ran = np.zeros(self._size + 1, dtype=np.bool_)
-        ran[self.position[self._failing[failing]]] = True
+        ran[self.position[covered]] = True
         return ran[:-1]
 
     def similarity(self, failing: int) -> Floats:
@@ -40,10 +39,12 @@ class Neighbours:
         if failing not in self._similarity:
             total = len(self._sizes)
             rarity = np.log((total + 2) / (self._passed_by + 1))
-            weights = rarity * self.ran(failing)
-            of_pairs = weights.take(self._candidates)
-            shared = _sums(of_pairs, self._counts)
-            extra = self._sizes - _sums(of_pairs > 0, self._counts)
+            weights = rarity * self.among(self._failing[failing])
+            shared, extra = np.zeros(total), self._sizes.astype(np.float64)
+            for tests, pairs, counts in self._blocks:
+                of_pairs = weights.take(pairs)
+                shared[tests] = _sums(of_pairs, counts)
+                extra[tests] -= _sums(of_pairs > 0, counts)
             self._similarity[failing] = shared / (weights.sum() + extra * rarity.mean() / 2 + 1e-9)
         return self._similarity[failing]
 
@@ -54,8 +55,17 @@ class Neighbours:
 
     def weight_on(self, weights: Floats) -> Floats:
         """For each candidate, the sum of the weights of the passing tests that ran it."""
-        of_pairs = np.repeat(weights, self._counts)
-        return np.bincount(self._candidates, of_pairs, self._size).astype(np.float64)
+        sums = np.zeros(self._size)
+        for tests, pairs, counts in self._blocks:
+            if weights[tests].any():
+                sums += np.bincount(pairs, np.repeat(weights[tests], counts), self._size)
+        return sums
+
+    def _block(self, tests: slice, statements: Ints) -> _Block:
+        positions = self.position.take(statements)
+        is_candidate = positions >= 0
+        counts = _sums(is_candidate, self._sizes[tests]).astype(np.int32)
+        return _Block(tests, positions[is_candidate], counts)
 
 
 def _sums(values: Floats | Mask, lengths: Ints) -> Floats:
