@@ -92,22 +92,26 @@ class Pass:
         return self
 
     def yield_to_prefill(self) -> None:
-        """With two cores, any other work now would slow down the start of the tests."""
-        if self._prefill and (os.cpu_count() or 1) <= 2:
+        if self._prefill and self._are_cores_taken:
             with suppress(subprocess.TimeoutExpired):
                 self._prefill.wait(timeout=0.8)
 
     def follow(self) -> Iterator[list[Message]]:
         """Each reading of the spools, until the last test has run or the process has died."""
+        messages: list[Message] = []
         while self.status is None:
             has_ended = self.pytest.status is not None
-            yield self._read()
+            messages += self._read()
+            if not self._are_cores_taken:
+                yield messages
+                messages = []
             if has_ended:
                 self.pytest.end()
                 break
             self._watch()
             time.sleep(_POLL_SECONDS if self.status is None else 0)
-        yield self._read()
+        self._end_prefill()
+        yield messages + self._read()
         yield []
 
     def wait(self) -> None:
@@ -127,6 +131,11 @@ class Pass:
         if status < 0:
             return f"The process that ran it was killed: {signal.strsignal(-status)}."
         return f"The process that ran it exited with status {status}."
+
+    @property
+    def _are_cores_taken(self) -> bool:
+        """Then any work of the engine's would slow down the start of the tests."""
+        return bool(self._prefill and self._prefill.poll() is None and (os.cpu_count() or 1) <= 2)
 
     def _output(self, text: str) -> None:
         if not self.plan.only:
