@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from faultlens.program.model import Ints, Mask, ints, sorted_set
+from faultlens.program.model import Ints, Mask, ints, run_starts, sorted_set
 from faultlens.recorder import wire
 from faultlens.traces.model import Trace, kept_steps
 
@@ -87,12 +87,16 @@ def _order(segment: Segment, function_of: Ints, limit: int | None) -> tuple[Ints
 
     # From here on, events stand in order of function first, and of time second.
     kinds = events[by_function] & wire.KIND_MASK
-    groups = np.cumsum(_starts(functions[by_function]), dtype=np.intp)
+    groups = np.cumsum(run_starts(functions[by_function]), dtype=np.intp)
     if len(segment.tags):
         by_function, kinds, groups = _split_by_tag(segment, events, by_function, kinds, groups)
     depths = np.cumsum(kinds == wire.ENTER) - np.cumsum(kinds == wire.LEAVE) + (kinds == wire.LEAVE)
     by_frame = np.lexsort((depths, groups))
-    opens = (kinds[by_frame] == wire.ENTER) | _starts(groups[by_frame]) | _starts(depths[by_frame])
+    opens = (
+        (kinds[by_frame] == wire.ENTER)
+        | run_starts(groups[by_frame])
+        | run_starts(depths[by_frame])
+    )
     times = by_function[by_frame]
     opened_at = np.empty(len(events), dtype=np.intp)
     opened_at[times] = times[opens][np.cumsum(opens) - 1]
@@ -131,7 +135,7 @@ def _split_by_tag(
     return (
         by_function[order],
         kinds[order],
-        np.cumsum(_starts(groups[order]) | _starts(tags[order])),
+        np.cumsum(run_starts(groups[order]) | run_starts(tags[order])),
     )
 
 
@@ -158,10 +162,3 @@ def _link(events: Ints, kept: Mask, opened_at: Indices) -> tuple[Ints, Ints, Int
         same_as = further
     steps = events[is_step] >> wire.KIND_BITS
     return steps, frame_at[openings], callers[same_as].astype(np.int32)
-
-
-def _starts(values: NDArray[np.generic]) -> Mask:
-    """Where a run of equal values begins."""
-    changed = np.ones(len(values), dtype=np.bool_)
-    changed[1:] = values[1:] != values[:-1]
-    return changed

@@ -3,11 +3,9 @@
 import time
 from importlib import import_module
 
-import numpy as np
-
 from faultlens.engine.collecting import Collector
 from faultlens.program.dependence import local_dependences
-from faultlens.program.model import Program
+from faultlens.program.model import Program, sorted_set
 from faultlens.traces.startup import definitions_of
 
 _LOADED_ON_FIRST_USE = ("networkx", "numpy.ma", "numpy.random")
@@ -39,7 +37,7 @@ class HeadStart:
         for name in collector.failing.keys() - self._seen:
             if test := collector.test(name):
                 self._seen.add(name)
-                self._pending.update(np.unique(program.function_of[test.trace.covered]).tolist())
+                self._pending.update(sorted_set(program.function_of[test.trace.covered]).tolist())
         until = time.monotonic() + _SECONDS_AT_A_TIME
         while self._pending and time.monotonic() < until:
             local_dependences(program, self._pending.pop())

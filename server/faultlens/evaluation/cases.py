@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from faultlens.errors import FaultlensError
-from faultlens.program.model import Floats, Ints, Program
+from faultlens.program.model import Floats, Ints, Program, sorted_set
 from faultlens.rankers.evidence import Evidence
 from faultlens.rankers.parameters import Parameters
 from faultlens.store.labelled import Fault, label_files, read_label, read_labelled_run
@@ -45,7 +45,7 @@ class Case:
         units, unit = np.unique(places[candidates], return_inverse=True)
         nearest = np.full(len(units), np.inf)
         np.minimum.at(nearest, unit, distance[candidates])
-        total = len(np.unique(places[program.is_product]))
+        total = len(sorted_set(places[program.is_product]))
         unreached = len(np.setdiff1d(places[(distance == 0) & program.is_product], units))
         return Truth(unit.astype(np.int32), nearest, total, unreached)
 

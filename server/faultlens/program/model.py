@@ -99,9 +99,14 @@ def ints(values: Iterable[int] = ()) -> Ints:
 def sorted_set(values: NDArray[_Integer]) -> NDArray[_Integer]:
     """Like `np.unique`, which hashes and is several times slower."""
     ordered = np.sort(values)
-    is_first = np.ones(len(ordered), dtype=np.bool_)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[is_first]
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(values: NDArray[np.generic]) -> Mask:
+    """Where a run of equal values begins."""
+    is_first = np.ones(len(values), dtype=np.bool_)
+    is_first[1:] = values[1:] != values[:-1]
+    return is_first
 
 
 @dataclass(frozen=True, eq=False)

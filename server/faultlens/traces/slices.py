@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from faultlens.program.dependence import control_dependences
-from faultlens.program.model import Floats, Ints, Mask, Program
+from faultlens.program.model import Floats, Ints, Mask, Program, sorted_set
 from faultlens.traces.depth import DeepTrace
 from faultlens.traces.model import outermost
 
@@ -100,7 +100,7 @@ class Slices:
     @cached_property
     def _checks(self) -> Ints:
         program, steps = self._program, self.deep.steps
-        in_tests = np.unique(steps[~program.is_product[steps]]).tolist()
+        in_tests = sorted_set(steps[~program.is_product[steps]]).tolist()
         asserting = [statement for statement in in_tests if _CHECK.match(program.source(statement))]
         return np.flatnonzero(np.isin(steps, asserting)).astype(np.int32)
 

@@ -77,7 +77,7 @@ class Definitions:
             seen |= names
             is_reached[[writer for name in names for writer in self._writers.get(name, ())]] = True
             readers = set(self._suppliers.parts[is_reached[self._suppliers.writers]].tolist())
-        return np.unique(self._makers.parts[is_reached[self._makers.writers]])
+        return sorted_set(self._makers.parts[is_reached[self._makers.writers]])
 
     def names_made_by(self, wanted: Ints) -> dict[str, int]:
         """For each name, a bit for each of the wanted statements that is behind it."""

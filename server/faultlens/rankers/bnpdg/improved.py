@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from faultlens.program.model import Floats, Ints
+from faultlens.program.model import Floats, Ints, sorted_set
 from faultlens.rankers.bnpdg.graphs import suspects_graph
 from faultlens.rankers.bnpdg.inference import infer
 from faultlens.rankers.bnpdg.nodes import StateGraph
@@ -109,7 +109,7 @@ def _best_sign(evidence: Evidence, graph: StateGraph, node: Node) -> Sign | None
         return None
     shown = np.zeros((len(node.labels), graph.runs), dtype=np.bool_)
     shown[states, runs] = True
-    in_failing = np.unique(states[:boundary])
+    in_failing = sorted_set(states[:boundary])
     shown = shown[in_failing]
     # The runs whose order is known stand for all that ran the statement.
     known = len(node.visits.ends) - node.visits.ends.searchsorted(boundary)

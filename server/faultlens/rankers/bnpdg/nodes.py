@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from faultlens.program.dependence import dependences
-from faultlens.program.model import Dependence, Floats, Ints, Mask, Program
+from faultlens.program.model import Dependence, Floats, Ints, Mask, Program, sorted_set
 from faultlens.rankers.bnpdg.states import FALSE, TRUE, Node, Parents, Visits, data_states
 from faultlens.rankers.sample import Sample
 from faultlens.traces.replay import NONE, Replay
@@ -30,7 +30,7 @@ class StateGraph:
         self.followed: dict[Dependence, Ints | None] = {}
 
         covered = _coverage(program, sample, statements)
-        functions = np.unique(program.function_of[statements]).tolist()
+        functions = sorted_set(program.function_of[statements]).tolist()
         incoming: dict[int, list[Dependence]] = defaultdict(list)
         self._controlled: dict[int, list[int]] = defaultdict(list)
         for edge in dependences(program, functions, self.replay.calls() or None):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faultlens.program.model import Floats, Ints, ints
+from faultlens.program.model import Floats, Ints, ints, sorted_set
 from faultlens.rankers.bnpdg.nodes import StateGraph
 from faultlens.rankers.bnpdg.outputs import output_steps
 from faultlens.rankers.sample import Sample
@@ -61,4 +61,4 @@ def _spread(chances: Floats, sources: Ints, targets: Ints, passes: Floats) -> No
         offered = chances[targets[edges]] * passes[edges]
         better = offered > np.maximum(chances[sources[edges]] + 1e-12, LEAST)
         np.maximum.at(chances, sources[edges][better], offered[better])
-        changed = np.unique(sources[edges][better])
+        changed = sorted_set(sources[edges][better])

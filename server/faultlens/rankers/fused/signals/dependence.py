@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faultlens.program.model import Floats
+from faultlens.program.model import Floats, sorted_set
 from faultlens.rankers.fused.study import Signals, Study, averaged, rank_within
 from faultlens.traces.slices import Slice, Slices
 
@@ -18,7 +18,7 @@ def _dependence(study: Study, slices: Slices) -> Signals:
     during = np.concatenate([steps[feeds], deep.startup_writers[feeds[deep.startup_readers]]])
     fed = study.highest(during)
     in_check = slices.roots == slices.roots[deep.failed_step]
-    earlier = np.unique(steps[~feeds].astype(np.int64) << 32 | slices.roots[~feeds]) >> 32
+    earlier = sorted_set(steps[~feeds].astype(np.int64) << 32 | slices.roots[~feeds]) >> 32
     earlier_calls = study.count(earlier.astype(np.int32))
     # A branch that was not taken could have changed any value that its frame handed on.
     in_frame = np.isin(deep.frames, deep.frames[slices.data.distance >= 0])

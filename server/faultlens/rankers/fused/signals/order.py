@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faultlens.program.model import Ints
+from faultlens.program.model import Ints, sorted_set
 from faultlens.rankers.fused.study import Signals, Study, averaged
 from faultlens.traces.model import TestRun, Trace, outermost
 
@@ -21,7 +21,7 @@ def _order(study: Study, test: TestRun) -> Signals:
     ran = study.count(steps) > 0
     last = study.highest(steps, time, floor=0).astype(np.intp)
     first = (-study.highest(steps, -time, floor=1 - len(steps))).astype(np.intp)
-    pairs = np.unique(steps.astype(np.int64) << 32 | call)
+    pairs = sorted_set(steps.astype(np.int64) << 32 | call)
     # Small calls, such as reading a property, say little about where the work was done.
     sizes = np.bincount(call)
     last_large = np.flatnonzero(sizes * 8 >= sizes.max())[-1]
