@@ -99,8 +99,21 @@ def test_coverage_measures_the_same(tmp_path, python):
                 return x // 3
             except OSError:
                 pass
+
+        def parse(texts):
+            for text in texts:
+                number = int(text)
+                print(number)
+            return texts
     """
-    write(tmp_path, {"lib.py": source, "test_it.py": failing_test("lib")})
+    raising = """
+        import pytest, lib
+
+        def test():
+            lib.parse([])
+            pytest.raises(ValueError, lib.parse, ["x"])
+    """
+    write(tmp_path, {"lib.py": source, "test_it.py": failing_test("lib"), "test_more.py": raising})
     options = ["-p", "pytest_cov", "--cov=lib", "--cov-branch", "--cov-report=lcov:report"]
     plain_verdicts(tmp_path, *options, python=interpreter(python))
     expected = (tmp_path / "report").read_text()

@@ -16,7 +16,7 @@ from . import outline
 from .garbage import NoCollections
 from .instrument import Instrumented, instrument
 
-_FORMAT = b"6"  # Change it with the probes or the numbering of statements.
+_FORMAT = b"7"  # Change it with the probes or the numbering of statements.
 _KEY_BYTES = 8
 
 

@@ -87,7 +87,7 @@ class _Instrumenter:
 
         place = _place(body[0]) if body else _NOWHERE
         first, ends = self._probe(place, [self._entry << KIND_BITS | ENTER], style)
-        inner, _ = self._block(body, ends, _ticking(first, place))
+        inner, _ = self._block(body, ends, *_ticking(first, place))
         last, _ = self._probe(_NOWHERE, [self._entry << KIND_BITS | LEAVE], style)
         # Inside `try`, a class's annotations would become conditional, and no import can be lazy.
         if isinstance(node, ast.ClassDef) or (not self._entry and self._has_lazy_imports):
@@ -134,9 +134,10 @@ class _Instrumenter:
         node.body, taken = self._arm(node.body, [self._event(node, TRUE)])
         node.orelse, other = self._arm(node.orelse, [self._event(node, FALSE)])
         probed = taken.probed + other.probed
-        if (taken.bare and other.bare) or not 0 < len(probed) <= _MOST_SHARING:
+        bare = [ends.bare for ends in (taken, other) if ends.bare is not None]
+        if len(bare) > 1 or not 0 < len(probed) <= _MOST_SHARING:
             return _Ends([], around)
-        return _Ends(probed, taken.bare or other.bare)
+        return _Ends(probed, bare[0] if bare else None)
 
     def _compound(self, node: Any, ends: _Ends) -> None:
         had_clean_up = self._has_clean_up
@@ -158,7 +159,7 @@ class _Instrumenter:
         self._continues, self._has_clean_up, self._is_continue_delayed = [], False, False
         place = _place(node.body[0])
         first, ends = self._probe(place, [self._event(node, TRUE)])
-        node.body, ends = self._block(node.body, ends, _ticking(first, place))
+        node.body, ends = self._block(node.body, ends, *_ticking(first, place))
         if self._is_continue_delayed:
             node.body = _then(node.body, self._probe(_NOWHERE, [self._event(node, STEP)])[0])
         else:
@@ -232,10 +233,12 @@ def _generators(numbering: Outline, text: str) -> set[Scope]:
     return found
 
 
-def _ticking(probe: Any, place: dict[str, Any]) -> ast.stmt:
+def _ticking(probe: Any, place: dict[str, Any]) -> list[ast.stmt]:
     """A probe that also counts calls or iterations while it is on, so that hot code is noticed."""
     tick = ast.Expr(ast.Attribute(probe.value.value, "tick", _LOAD, **place), **place)
-    return ast.If(ast.UnaryOp(ast.Not(), probe.value, **place), [tick], [], **place)
+    if sys.version_info >= (3, 12):  # `sys.monitoring` would show a branch to coverage tools.
+        return [probe, tick]
+    return [ast.If(ast.UnaryOp(ast.Not(), probe.value, **place), [tick], [], **place)]
 
 
 def _falsy(probe: ast.Expr, place: dict[str, Any]) -> ast.expr:
