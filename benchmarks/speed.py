@@ -23,7 +23,7 @@ from score import coverage, fauxpy
 
 NO_PEERS = ["-p", "no:fauxpy", "-p", "no:pytest_cov"]
 FAULTLENS = [sys.executable, "-m", "faultlens"]
-STEADY_SECONDS = 15  # A longer suite is timed once.
+SHORT_SECONDS = 2  # Starting and ranking outweigh recording in a shorter suite.
 PEER_LIMIT = 9  # A peer is stopped at so many times the plain run.
 
 
@@ -111,15 +111,13 @@ def cold_runs(folder, with_fauxpy, repeats):
             base, ours = cold(project)
             cpu, again = ours.cpu / base.cpu, warm(project).seconds / base.seconds
             rounds.append((base.seconds, ours.seconds / base.seconds, cpu, again))
-            if base.seconds > STEADY_SECONDS:
-                break
         bases[name], *ratios = medians(rounds)
-        table.append(ratios)
+        table += [ratios] * (bases[name] > SHORT_SECONDS)
         report = json.loads(ours.output)
         peers = peer_cells(project, bases[name], report, with_fauxpy)
         count = sum(report["tests"].values())
         row(name, f"{count:,}", f"{bases[name]:.1f} s", *map(times, ratios), *peers)
-    row("Median", "", "", *map(times, medians(table)))
+    row(f"Median, suites over {SHORT_SECONDS} s", "", "", *map(times, medians(table)))
     return bases
 
 

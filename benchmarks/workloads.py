@@ -7,7 +7,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).with_name("bugs")))
 from checkout import checkout, load
 
-BUGS = ("icalendar-7", "werkzeug-14", "sqlglot-1")
+BUGS = ("icalendar-7", "werkzeug-9", "werkzeug-14", "sqlglot-1")
 _ALGORITHMS = ("centrality", "community", "connectivity", "flow", "shortest_paths", "tree")
 # Releases that ship their tests: the tests to run, what they need, and a fault to put in.
 LARGE = {
@@ -29,6 +29,16 @@ LARGE = {
             "_palindromic(digits(n, b), 1)",
             "_palindromic(digits(n, b), 0)",
         ),
+    ),
+    "mpmath==1.3.0": (
+        ["mpmath/tests"],
+        [],
+        ("mpmath/ctx_mp_python.py", "return p % q == 0", "return p % q != 0"),
+    ),
+    "xarray==2026.9.0": (
+        [f"xarray/tests/test_{part}.py" for part in ("dataarray", "dataset", "variable")],
+        ["numpy", "packaging", "pandas", "pytest-asyncio", "pytz"],
+        ("xarray/core/common.py", "axis = [axis]", "axis = [0]"),
     ),
 }
 PEERS = ["pytest-cov", "fauxpy==0.7.0"]
