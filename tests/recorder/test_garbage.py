@@ -85,3 +85,39 @@ def test_old_garbage_does_not_pile_up(tmp_path, python):
         assert sum(ring() is not None for ring in rings) < 20
     """
     assert failures(tmp_path, python, tests) == []
+
+
+LIBRARY = {"lib.py": "def halve(n):\n    if n:\n        n //= 2\n    return n\n"}
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_probes_leave_the_collector_and_no_module_behind(tmp_path, python):
+    tests = """
+    def test_objects():
+        import lib, subprocess, sys
+        assert lib.halve(4) == 2
+        assert "faultlens_recorder.probes" not in [type(o).__module__ for o in gc.get_objects()]
+        assert not [name for name in sys.modules if "ctypes" in name]
+        check = "import lib, sys; assert not [name for name in sys.modules if 'ctypes' in name]"
+        subprocess.run([sys.executable, "-c", check], check=True)
+
+    def test_audit():
+        import sys
+        events = []
+        sys.addaudithook(lambda event, _: events.append(event))
+        import other
+        assert "import" in events and not [event for event in events if "ctypes" in event]
+
+    def test_own_ctypes():
+        import ctypes
+        assert ctypes.pointer(ctypes.c_int(3))[0] == 3
+    """
+    assert failures(write(tmp_path, LIBRARY | {"other.py": "x = 1"}), python, tests) == []
+
+
+def test_a_python_without_ctypes_is_recorded(tmp_path, monkeypatch):
+    hiding = write(tmp_path / "hiding", {"ctypes.py": "raise ImportError('not built')"})
+    monkeypatch.setenv("PYTHONPATH", str(hiding))
+    files = LIBRARY | {"test_it.py": "import lib\ndef test(): assert lib.halve(4) == 1"}
+    report = Recorded(write(tmp_path / "project", files)).report
+    assert {suspect.span.line for suspect in report.suspects} >= {2, 3, 4}

@@ -17,7 +17,7 @@ class Catalog:
 
     def __init__(self, describer: Describer) -> None:
         self.changed: set[str] = set()  # Files met with a second text. Only the first counts.
-        self.describer = describer
+        self._describer = describer
         self._texts: dict[str, str] = {}
         self._waiting: dict[str, Future[SourceFile]] = {}
         self._files: list[SourceFile] = []
@@ -33,7 +33,7 @@ class Catalog:
         path, text = message.fields["path"], message.payload.decode()
         if path not in self._texts:
             self._texts[path] = text
-            self._waiting[path] = self.describer.describe(path, text, message.fields["is_test"])
+            self._waiting[path] = self._describer.describe(path, text, message.fields["is_test"])
         if text != self._texts[path]:
             self.changed.add(path)
             path = None

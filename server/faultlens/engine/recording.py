@@ -54,7 +54,6 @@ class Recording:
             self._retaken |= again
             done = tuple(collector.verdicts.keys() - again)
             current = self._launch().begin(Plan(done=done, keep_end=tuple(again), has_box=True))
-        collector.catalog.describer.hurry()
         collector.digest_pending()
         if again := self._worth_a_second_take():
             names, waiting = tuple(sorted(again)), self._launch()

@@ -85,6 +85,8 @@ class Stages:
 
     def _on_news(self) -> None:
         self._show_progress()
+        if 0 < self._collector.progress.total == self._collector.progress.done:
+            self._describer.hurry()
         if self._collector.failing:
             self._refiner.expect_failure()
         self._head_start.advance(self._collector)

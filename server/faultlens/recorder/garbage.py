@@ -5,27 +5,45 @@ from __future__ import annotations
 import gc
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from gc import collect, disable, enable, get_count, get_threshold, isenabled, set_threshold
+from typing import Callable
 
 from .announcing import Announced
-
-try:
-    from ctypes import PYFUNCTYPE, py_object, pythonapi
-
-    _untrack = PYFUNCTYPE(None, py_object)(("PyObject_GC_UnTrack", pythonapi))
-except (ImportError, AttributeError):  # Python can be built without it.
-    _untrack = None  # type: ignore[assignment]
 
 _MOST_UNCOUNTED = 2000
 # Before 3.13, Python made full collections three times as often as it does now.
 _SLACK = 20 if sys.version_info < (3, 13) else 0
 
 
-def keep_for_good(containers: Iterable[object]) -> None:
-    """Hide them from the collector. A big project's probes would triple each full collection."""
-    if _untrack:
-        for container in containers:
-            _untrack(container)
+class _Hider:
+    """Takes lasting objects from the collector: a big project's probes triple a full collection."""
+
+    _untrack: Callable[[object], None] | None = None
+
+    def enable(self) -> None:
+        """Only for pytest's own processes. A test may check what is imported, so that is undone."""
+        loaded = set(sys.modules)
+        with suppress(Exception):  # Python can be built without it.
+            from ctypes import PYFUNCTYPE, py_object, pythonapi
+
+            self._untrack = PYFUNCTYPE(None, py_object)(("PyObject_GC_UnTrack", pythonapi))
+        for name in set(sys.modules) - loaded:
+            if "ctypes" in name:
+                del sys.modules[name]
+        sys.addaudithook = Announced(sys.addaudithook, self._stand_down)  # It would see the calls.
+
+    def hide(self, containers: Iterable[object]) -> None:
+        if untrack := self._untrack:
+            with suppress(Exception):  # An earlier audit hook may refuse.
+                for container in containers:
+                    untrack(container)
+
+    def _stand_down(self) -> None:
+        self._untrack = None
+
+
+hider = _Hider()
 
 
 class NoCollections:

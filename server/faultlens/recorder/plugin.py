@@ -19,7 +19,7 @@ from .announcing import Announced
 from .caches import Caches
 from .concurrency import Concurrency
 from .failures import describe_failure, describe_timeout, printable
-from .garbage import Sweeper
+from .garbage import Sweeper, hider
 from .log import Segment
 from .plan import Plan, is_file
 from .subprocesses import follow_subprocesses
@@ -31,6 +31,7 @@ _plan = Plan()
 session.current.become_owner(_plan.has_box)
 _concurrency = Concurrency(session.current.journal)
 _sweeper = Sweeper()
+hider.enable()
 follow_subprocesses()
 tracemalloc.start = Announced(tracemalloc.start, session.current.journal.spare_memory)
 

@@ -16,7 +16,7 @@ from sys import byteorder
 from types import CodeType
 from typing import Any
 
-from .garbage import keep_for_good
+from .garbage import hider
 from .wire import KIND_BITS
 
 PLACEHOLDER = "\0faultlens "
@@ -41,7 +41,7 @@ class Probe(bytearray):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """Code that is pickled by value must load where there is no recorder."""
-        return type, ("Probe", (), {"hit": None, "tick": None})
+        return type, ("Probe", (), {"hit": True, "tick": None})
 
 
 class Plain(Probe):
@@ -112,7 +112,7 @@ def link(code: CodeType, sites: PackedSites, first: int, filename: str) -> CodeT
         probe = probes[f"{PLACEHOLDER}{index}"] = make_probe(unit, style, events[start:end])
         unit.probes.append(probe)
         start = end
-    keep_for_good([*probes.values(), *units.values(), *[unit.probes for unit in units.values()]])
+    hider.hide([*probes.values(), *units.values(), *[unit.probes for unit in units.values()]])
     return _with_constants(code, probes, filename)
 
 
@@ -124,5 +124,5 @@ def _with_constants(code: CodeType, probes: dict[str, Probe], filename: str) -> 
         for value in code.co_consts
     ]
     code = code.replace(co_consts=tuple(constants), co_filename=filename)
-    keep_for_good([code.co_consts])
+    hider.hide([code.co_consts])
     return code

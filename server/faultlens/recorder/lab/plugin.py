@@ -17,6 +17,7 @@ import pytest
 
 from .. import gate
 from .. import session as recorder
+from ..garbage import hider
 from ..probes import Probe
 from ..wire import SPOOL_VARIABLE
 from . import GUARD_VARIABLE, SCRATCH_VARIABLE
@@ -37,6 +38,7 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 recorder.current.is_lab = True
 on_probe(None)
+hider.enable()
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

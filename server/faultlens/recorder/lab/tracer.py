@@ -29,7 +29,7 @@ _DULL = (type, FunctionType, ModuleType)
 def on_probe(action: Callable[[Probe], Any] | None) -> None:
     kind: Any
     for kind in ARMED.values():
-        kind.hit, kind.tick = property(action) if action else None, None
+        kind.hit, kind.tick = property(action) if action else True, None
 
 
 def steps_of(probe: Probe) -> list[int]:
