@@ -11,6 +11,6 @@ class Announced:
     def __init__(self, function: Callable[..., Any], before: Callable[[], None]) -> None:
         self._function, self._before = function, before
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         self._before()
-        return self._function(*args)
+        return self._function(*args, **kwargs)
