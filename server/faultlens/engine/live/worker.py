@@ -1,5 +1,6 @@
 """The process that runs and ranks for a session, so that no reply to an editor waits for it."""
 
+import gc
 import os
 import queue
 import sys
@@ -80,6 +81,7 @@ def main() -> None:
         except Exception as error:
             sender.output(traceback.format_exc())
             sender.finish(messages.Failed(f"Faultlens itself failed: {error!r}.", "internal"))
+        gc.collect()  # Left to itself it is so seldom that garbage would outlast hundreds of runs.
 
 
 def _listen(requests: BinaryIO, tasks: "queue.SimpleQueue[_Task | None]") -> None:
